@@ -1,0 +1,1 @@
+"""Validated protocol and rig files, and the ones that ship."""

@@ -1,0 +1,65 @@
+"""The protocol file: what a participant goes through."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from trialrig.config.schema import Colour, MarkerCode, Names, PositiveSeconds, Schema, Seconds
+
+
+class Step(Schema):
+    """The keys that every step has. A task's settings extend this schema."""
+
+    task: str
+    label: Annotated[str, Field(pattern=r"^[0-9A-Za-z]+$")] | None = None
+    practice: bool = False
+    scanner: bool = False
+    groups: Names = []
+    # This step is played even if the session is aborted, once the step named here has begun.
+    owed_after: str | None = None
+    max_duration_s: PositiveSeconds | None = None
+    markers: dict[str, MarkerCode | None] = {}
+    model: str | None = None
+
+
+class Scanning(Schema):
+    """The imaging sequence. How its pulses arrive is the rig's business."""
+
+    tr_s: Annotated[float, Field(ge=0.05, le=60)]
+    dummy_volumes: Annotated[int, Field(ge=0, le=100)] = 0
+    closing_fixation_s: Seconds = 12.0
+    lock_trials_to_pulses: bool = False
+
+
+class SessionTexts(Schema):
+    """What the participant reads outside any one task."""
+
+    block_break: str = "Take a short break."
+    carry_on: str = "Press the right button to continue"
+    paused: str = "Paused.\nWe will go on in a moment."
+    resuming: str = "We will now go on where we stopped."
+    waiting_for_scanner: str = "Please keep still.\nThe scan is about to start."
+    finished: str = "That is the end.\nThank you!"
+
+
+class Analysis(Schema):
+    models: Names = []
+    method: Literal["map", "ml"] = "map"
+    # By model family: fixed values and priors. `analysis` knows the families, and checks them.
+    settings: dict[str, dict[str, Any]] = {}
+
+
+class Protocol(Schema):
+    name: str
+    description: str = ""
+    groups: Names = []
+    background: Colour = "#30343a"
+    field_height_deg: Annotated[float, Field(gt=0, lt=120)] | None = None
+    # With an amplifier, the operator confirms before each recorded run that it is saving.
+    amplifier: Literal["eeg", "meg"] | None = None
+    scanner: Scanning | None = None
+    texts: SessionTexts = SessionTexts()
+    # Each step is checked against its own task's schema, which `experiments` knows.
+    steps: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
+    order: list[Names] = []
+    analysis: Analysis = Analysis()
