@@ -1,0 +1,1 @@
+"""What the participant sees and hears. Only `window`, `keys` and `sound` load PsychoPy."""

@@ -1,0 +1,219 @@
+"""The participant's PsychoPy window, with its keyboard and pointer."""
+
+import math
+import os
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# Keeps PsychoPy from adding packages of its own to the import path.
+os.environ["PSYCHOPYNOPACKAGES"] = "1"
+
+import pyglet
+from PIL import Image
+from psychopy import logging, visual
+from PyQt6.QtGui import QImage
+
+from trialrig.config.errors import InputError
+from trialrig.config.protocol import Protocol
+from trialrig.config.rig import Rig
+from trialrig.stimulus.drawing import Drawing
+from trialrig.stimulus.field import Field
+from trialrig.stimulus.keys import Keys
+from trialrig.stimulus.painting import paint
+from trialrig.stimulus.pictures import Picture, Place
+from trialrig.stimulus.refresh import measure_refresh
+from trialrig.stimulus.sound import Speaker
+
+Event = dict[str, Any]
+
+
+class _Sprite:
+    """A painted picture on the graphics card."""
+
+    def __init__(self, window: Any, picture: Picture, field: Field) -> None:
+        painted = paint(picture, field.unit_px)
+        pixels = painted.image.convertToFormat(QImage.Format.Format_RGBA8888)
+        self._size_px = (pixels.width(), pixels.height())
+        self._centre_px = painted.centre_px
+        self._field = field
+        self._pose: object = None
+        bits = pixels.constBits()
+        assert bits is not None
+        image = Image.frombytes("RGBA", self._size_px, bits.asstring(pixels.sizeInBytes()))
+        self.stimulus = visual.ImageStim(window, image, units="pix", interpolate=True, autoLog=False)
+
+    def move_to(self, place: Place) -> None:
+        pose = (place.x, place.y, place.turn_deg, place.scale_x, place.scale_y)
+        if pose == self._pose:
+            return
+        self._pose, field = pose, self._field
+        x_px, y_px = self._centre_px[0] * place.scale_x, self._centre_px[1] * place.scale_y
+        sine, cosine = math.sin(math.radians(place.turn_deg)), math.cos(math.radians(place.turn_deg))
+        self.stimulus.pos = field.to_window(
+            round(place.x * field.unit_px) + x_px * cosine + y_px * sine,
+            round(place.y * field.unit_px) - x_px * sine + y_px * cosine,
+        )
+        self.stimulus.ori = place.turn_deg * field.signs[0] * field.signs[1]
+        self.stimulus.size = (
+            self._size_px[0] * place.scale_x * field.signs[0],
+            self._size_px[1] * place.scale_y * field.signs[1],
+        )
+
+    def contains(self, x_px: float, y_px: float) -> bool:
+        (left, bottom), (right, top) = self.stimulus.verticesPix.min(0), self.stimulus.verticesPix.max(0)
+        return bool(left <= x_px <= right and bottom <= y_px <= top)
+
+
+class Window:
+    """The engine's display in a live or rehearsed session."""
+
+    def __init__(self, rig: Rig, protocol: Protocol, drawings: Sequence[Drawing], needs_vsync: bool) -> None:
+        logging.console.setLevel(logging.ERROR)
+        self._rig = rig
+        self.psychopy = _open(rig, protocol.background)
+        size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
+        self._field = Field.on(rig.display, size_px, protocol.field_height_deg)
+        self._sprites: dict[Picture, _Sprite] = {}
+        self._places: Sequence[Place] = ()
+        self._clicks: list[Event] = []
+        self._frames_since_onset = math.inf
+        self._patches = _photodiode_patches(self.psychopy, rig, size_px)
+        for drawing in drawings:
+            self._build(drawing.pictures())
+        self._speaker = Speaker((tone for drawing in drawings for tone in drawing.tones.values()), rig.sound)
+        self._responses = rig.response_by_button()
+        self._commands = {rig.abort_key: "abort", rig.pause_key: "toggle_pause"}
+        self._pulse_key = rig.scanner.pulse if rig.scanner else None
+        self._keys = Keys(
+            {*self._responses, *self._commands, *([self._pulse_key] if self._pulse_key else [])}
+        )
+        self.psychopy.winHandle.push_handlers(on_mouse_press=self._on_click)
+        self._refresh = measure_refresh(self._swap, time.sleep, rig.display, needs_vsync)
+        self.period_ns = round(1e9 / self._refresh.rate_hz)
+        self.description = {
+            "size_px": size_px,
+            "field_height_px": self._field.unit_px,
+            "refresh_hz": self._refresh.rate_hz,
+            "vsync": self._refresh.vsync,
+            "renderer": pyglet.gl.gl_info.get_renderer(),
+            "keyboard": "psychtoolbox",
+            "sound": self._speaker.status,
+        }
+
+    now_ns = staticmethod(time.perf_counter_ns)
+
+    def prepare(self, screen: Any) -> None:
+        """Build what a coming screen needs and its drawing did not declare."""
+        self._build(place.picture for place in screen.layout(0.0))
+
+    def flip(self, screen: Any, elapsed_s: float, is_onset: bool) -> int:
+        """Draw a screen, wait for the refresh that shows it, and return that moment."""
+        self._places = screen.layout(elapsed_s)
+        self._build(place.picture for place in self._places)
+        for place in self._places:
+            sprite = self._sprites[place.picture]
+            sprite.move_to(place)
+            sprite.stimulus.draw()
+        self._frames_since_onset = 0 if is_onset else self._frames_since_onset + 1
+        if photodiode := self._rig.display.photodiode:
+            self._patches[self._frames_since_onset < photodiode.frames].draw()
+        if not self._refresh.vsync:
+            pyglet.gl.glFinish()
+            time.sleep((-self.now_ns() % self.period_ns) / 1e9)
+        flip_ns = self._swap()
+        if is_onset and screen.tone:
+            self._speaker.play(screen.drawing.tones[screen.tone])
+        return flip_ns
+
+    def skip_idle(self, last_flip_ns: int, deadline_ns: int | None) -> int:
+        return last_flip_ns
+
+    def poll(self) -> list[Event]:
+        """Keys, clicks and touches since the last call."""
+        events, self._clicks = self._clicks, []
+        for key, down, t_ns in self._keys.poll():
+            if key in self._responses:
+                kind = "press" if down else "release"
+                events.append({"type": kind, "t_ns": t_ns, "button": key, "response": self._responses[key]})
+            elif down and key == self._pulse_key:
+                events.append({"type": "pulse", "t_ns": t_ns})
+            elif down:
+                events.append({"type": "command", "t_ns": t_ns, "command": self._commands[key]})
+        return events
+
+    def close(self) -> None:
+        self._keys.close()
+        self._speaker.close()
+        self.psychopy.close()
+
+    def _build(self, pictures: Iterable[Picture]) -> None:
+        for picture in pictures:
+            if picture not in self._sprites:
+                sprite = self._sprites[picture] = _Sprite(self.psychopy, picture, self._field)
+                # The first draw uploads the texture, which must not happen on a frame that is due.
+                sprite.stimulus.draw()
+                self.psychopy.clearBuffer()
+
+    def _swap(self) -> int:
+        stamps: list[int] = []
+        self.psychopy.callOnFlip(lambda: stamps.append(self.now_ns()))
+        self.psychopy.flip()
+        return stamps[0]
+
+    def _on_click(self, x: int, y: int, button: int, modifiers: int) -> None:
+        if not self._rig.pointer:
+            return
+        t_ns, handle = self.now_ns(), self.psychopy.winHandle
+        width_px, height_px = self.psychopy.frameBufferSize
+        x_px, y_px = (x / handle.width - 0.5) * width_px, (y / handle.height - 0.5) * height_px
+        for place in reversed(self._places):
+            if place.response:
+                sprite = self._sprites[place.picture]
+                sprite.move_to(place)
+                if sprite.contains(x_px, y_px):
+                    click = {"type": "press", "t_ns": t_ns, "button": "pointer", "response": place.response}
+                    self._clicks.append(click)
+                    return
+
+
+def _open(rig: Rig, background: str) -> Any:
+    display = rig.display
+    monitors = pyglet.canvas.get_display().get_screens()
+    # PsychoPy would fall back to the first monitor, which is the operator's.
+    if display.monitor > len(monitors):
+        raise InputError(
+            f"The rig asks for monitor {display.monitor}, but this computer has {len(monitors)}. "
+            "Connect it and extend the desktop onto it, or change display.monitor."
+        )
+    monitor = monitors[display.monitor - 1]
+    window = visual.Window(
+        size=display.window_px or (monitor.width, monitor.height),
+        fullscr=display.window_px is None,
+        screen=display.monitor - 1,
+        color=background,
+        units="pix",
+        title="Trialrig",
+        winType="pyglet",
+        allowGUI=False,
+        checkTiming=False,
+        gammaErrorPolicy="ignore",
+        autoLog=False,
+    )
+    window.mouseVisible = rig.pointer
+    return window
+
+
+def _photodiode_patches(window: Any, rig: Rig, size_px: tuple[int, int]) -> list[Any]:
+    """The black patch and the white one."""
+    patch = rig.display.photodiode
+    if patch is None:
+        return []
+    x_px = (size_px[0] - patch.size_px) / 2 * (1 if patch.corner.endswith("right") else -1)
+    y_px = (size_px[1] - patch.size_px) / 2 * (1 if patch.corner.startswith("top") else -1)
+    return [
+        visual.Rect(
+            window, size=patch.size_px, pos=(x_px, y_px), fillColor=colour, lineColor=None, autoLog=False
+        )
+        for colour in ("black", "white")
+    ]
