@@ -1,0 +1,1 @@
+"""The session engine, its journal, the BIDS study folder and the tasks."""

@@ -1,0 +1,1 @@
+"""Carries out a session. The display, the devices and the responder are handed in."""

@@ -1,0 +1,114 @@
+"""The operator's side of a session: starts the other two processes, follows them and files the result."""
+
+import contextlib
+import multiprocessing
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trialrig.config.errors import InputError, SessionError
+from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.processes.presenting import MakePlayers, present
+from trialrig.experiments.processes.recording import record
+from trialrig.experiments.study.booking import Booking
+from trialrig.experiments.study.spool import Undelivered
+from trialrig.hardware.pipes import GONE
+
+_EXIT_WAIT_S = 5.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`status` is finished, aborted or interrupted. `undelivered` is what has not reached its study."""
+
+    status: str
+    reason: str | None
+    journal: Path
+    undelivered: list[Undelivered]
+
+
+class RunningSession:
+    """Iterate over `records()` to follow the session, then call `finish()`. Any thread may `send`."""
+
+    def __init__(self, booking: Booking, make_players: MakePlayers | None = None) -> None:
+        self.plan = booking.plan
+        self._booking = booking
+        self._end: Record = {"status": "interrupted", "reason": "the recorder's process went away"}
+        self._closed: Record = {"unwritten": b""}
+        self._refusal: Exception | None = None
+        self._sending = threading.Lock()
+        context = multiprocessing.get_context("spawn")
+        self._pipe, to_operator = context.Pipe()
+        to_presentation, to_recorder = context.Pipe()
+        header = self.plan.header(booking.part)
+        self.recorder = context.Process(
+            target=record,
+            args=(header, booking.local_journal, booking.recorder_lock, to_operator, to_presentation),
+            name="trialrig-recorder",
+        )
+        self.presentation = context.Process(
+            target=present,
+            args=(header, booking.progress, make_players, to_recorder),
+            name="trialrig-presentation",
+        )
+        self._spawned_ns = time.perf_counter_ns()
+        self.recorder.start()
+        self.presentation.start()
+        # A process learns that another has died only if no third one holds the pipe open.
+        for end in (to_operator, to_presentation, to_recorder):
+            end.close()
+
+    def send(self, kind: str, **fields: Any) -> None:
+        """Journal an operator's action and pass it to the presentation."""
+        with self._sending, contextlib.suppress(*GONE):
+            self._pipe.send([{"type": kind, "t_ns": time.perf_counter_ns(), **fields}])
+
+    def command(self, command: str, **fields: Any) -> None:
+        """`pause`, `continue` or `abort`."""
+        self.send("command", command=command, **fields)
+
+    def answer(self, question: Record, answer: str) -> None:
+        self.send("answer", to=question["t_ns"], answer=answer)
+
+    def records(self) -> Iterator[Record]:
+        """Each record once it is in the journal, until the session is over."""
+        while True:
+            try:
+                batch = self._pipe.recv()
+            except GONE:
+                return
+            for item in batch:
+                if item["type"] in ("hello", "display"):
+                    self._check_clock(item["t_ns"])
+                if item["type"] == "refusal":
+                    self._refusal = InputError(item["message"])
+                elif item["type"] == "closed":
+                    self._closed = item
+                elif item["type"] != "hello":
+                    if item["type"] == "session_end":
+                        self._end = item
+                    yield item
+
+    def finish(self) -> Outcome:
+        """Wait for the end, and copy the journal into the study."""
+        for _ in self.records():
+            pass
+        for process in (self.recorder, self.presentation):
+            process.join(_EXIT_WAIT_S)
+            process.kill()
+        self._pipe.close()
+        began = self._booking.local_journal.exists()
+        undelivered = self._booking.close(self._closed["unwritten"])
+        if self._refusal:
+            raise self._refusal
+        if not began:
+            raise SessionError("The session's processes ended before it began. Nothing was recorded.")
+        return Outcome(self._end["status"], self._end.get("reason"), self._booking.study_journal, undelivered)
+
+    def _check_clock(self, child_ns: int) -> None:
+        if not self._spawned_ns <= child_ns <= time.perf_counter_ns():
+            self._refusal = SessionError("The processes of this computer do not share a clock.")
+            self.command("abort", reason="the processes do not share a clock")

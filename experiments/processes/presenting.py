@@ -1,0 +1,98 @@
+"""The presentation process: opens the participant's window and plays the session in it."""
+
+import contextlib
+import gc
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping
+
+from trialrig.config.errors import InputError
+from trialrig.experiments.engine.autopilot import Autopilot
+from trialrig.experiments.engine.interfaces import Player, Record
+from trialrig.experiments.engine.session import Session
+from trialrig.experiments.engine.stage import Stage
+from trialrig.experiments.plan import Plan
+from trialrig.experiments.progress import Progress
+from trialrig.experiments.tasks import find_class
+from trialrig.hardware.pipes import GONE, Pipe
+from trialrig.stimulus.drawing import Drawing, SessionDrawing
+
+MakePlayers = Callable[[Plan], Mapping[str, Player]]
+
+
+class _RecorderGone(BaseException):
+    """Nothing more can be recorded, so nothing more may be shown."""
+
+
+class _RecorderLink:
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+
+    def send(self, *records: Record) -> None:
+        try:
+            if records:
+                self._pipe.send(list(records))
+        except GONE:
+            raise _RecorderGone from None
+
+    def poll(self) -> list[Record]:
+        records = []
+        try:
+            while self._pipe.poll():
+                records += self._pipe.recv()
+        except GONE:
+            raise _RecorderGone from None
+        return records
+
+
+def make_drawings(plan: Plan) -> dict[str | None, Drawing]:
+    drawings: dict[str | None, Drawing] = {None: SessionDrawing(plan.protocol.texts)}
+    for name, step in plan.steps.items():
+        drawings[name] = find_class(step.task.settings.task, "drawing", Drawing)(
+            step.task.settings, step.rows
+        )
+    return drawings
+
+
+def check_display_exists() -> None:
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError(
+            "There is no display to open a window on. Use `trialrig simulate` to run without one."
+        )
+
+
+def present(header: Record, progress: Progress, make_players: MakePlayers | None, recorder: Pipe) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(_RecorderGone):
+        _present(Plan.from_header(header), progress, make_players, recorder)
+
+
+def _present(plan: Plan, progress: Progress, make_players: MakePlayers | None, recorder: Pipe) -> None:
+    from trialrig.stimulus.window import Window
+
+    link = _RecorderLink(recorder)
+    drawings = make_drawings(plan)
+    needs_vsync = plan.way == "live" and any(segment.scanned for segment in plan.segments)
+    try:
+        autopilot = Autopilot(plan.rig, plan.seed, make_players(plan)) if make_players else None
+        window = Window(plan.rig, plan.protocol, list(drawings.values()), needs_vsync)
+    except InputError as refusal:
+        link.send({"type": "refusal", "message": str(refusal)})
+        return
+    # A full collection of PsychoPy's many objects would cost several frames.
+    gc.collect()
+    gc.freeze()
+    with contextlib.closing(window):
+        link.send({"type": "display", "t_ns": time.perf_counter_ns(), **window.description})
+        try:
+            recorder.recv()
+        except GONE:
+            return
+        stage = Stage(window, link, autopilot)
+        try:
+            Session(plan, progress, stage, drawings).play()
+        except Exception as failure:
+            stage.record("session_end", status="interrupted", reason=f"{type(failure).__name__}: {failure}")
+            raise

@@ -1,0 +1,88 @@
+"""Reads a protocol, checking each step against its own task's schema."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from trialrig.config.documents import Document, KeyPath, read_document
+from trialrig.config.errors import InputError, unknown
+from trialrig.config.protocol import Protocol, Step
+from trialrig.config.rig import Rig
+from trialrig.experiments.tasks import find_task, task_names
+
+
+@dataclass(frozen=True)
+class LoadedProtocol:
+    """A protocol with every default filled in. `document` places later errors at their line."""
+
+    protocol: Protocol
+    steps: dict[str, Step]
+    document: Document
+
+
+def load_protocol(source: str | Path) -> LoadedProtocol:
+    """Read a protocol file, or a shipped protocol by name."""
+    document = read_document(source, "protocol")
+    protocol = document.validate(Protocol, document.values)
+    steps = {
+        name: _load_step(document, protocol, name)
+        for name, given in protocol.steps.items()
+        if given is not None
+    }
+    if not steps:
+        raise document.error(("steps",), "there is no step left.")
+    # A step that was removed with `null` also leaves the order that it inherited.
+    removed = protocol.steps.keys() - steps.keys()
+    order = [[entry for entry in slot if entry.partition("/")[0] not in removed] for slot in protocol.order]
+    order = [slot for slot in order if slot] or [[name] for name in steps]
+    for position, slot in enumerate(order):
+        for entry in slot:
+            if not re.fullmatch(r"[^/]+(/[1-9][0-9]*)?", entry) or entry.partition("/")[0] not in steps:
+                raise document.error(("order", position), unknown("step", entry, steps))
+    resolved = {name: step.model_dump(mode="json") for name, step in steps.items()}
+    return LoadedProtocol(protocol.model_copy(update={"steps": resolved, "order": order}), steps, document)
+
+
+def _load_step(document: Document, protocol: Protocol, name: str) -> Step:
+    at: KeyPath = ("steps", name)
+    given = protocol.steps[name] or {}
+    if not re.fullmatch(r"[0-9A-Za-z_-]+", name):
+        raise document.error(at, "a step's name may hold ASCII letters, digits, - and _.")
+    if "task" not in given:
+        others = [other for other, step in protocol.steps.items() if step and "task" in step]
+        raise document.error(
+            at, f"a new step needs a `task`. Otherwise this is an {unknown('step', name, others)}"
+        )
+    if given["task"] not in task_names():
+        raise document.error((*at, "task"), unknown("task", str(given["task"]), task_names()))
+    task = find_task(given["task"])
+    step = document.validate(task.Settings, given, at)
+    for marker in step.markers.keys() - task.markers.keys():
+        raise document.error((*at, "markers", marker), unknown("marker", marker, task.markers))
+    for group in set(step.groups) - set(protocol.groups):
+        raise document.error((*at, "groups"), unknown("group", group, protocol.groups))
+    if step.scanner and protocol.scanner is None:
+        raise document.error((*at, "scanner"), "the protocol needs a `scanner` section with tr_s.")
+    return step.model_copy(update={"markers": {**task.markers, **step.markers}})
+
+
+def check_rig_suits(protocol: Protocol, rig: Rig) -> None:
+    """Refuse a rig that lacks something the protocol needs."""
+    for name, step in protocol.steps.items():
+        assert step is not None
+        if step["scanner"] and rig.scanner is None:
+            raise InputError(
+                f"Step '{name}' needs scanner pulses, but the rig '{rig.name}' has no `scanner` section. "
+                "Give --rig a rig file that has one, or the shipped fmri-keyboard."
+            )
+        for response in find_task(step["task"]).responses:
+            if response not in rig.response_by_button().values():
+                raise InputError(
+                    f"Step '{name}' needs the response '{response}', but the rig '{rig.name}' gives it no "
+                    "button under `responses`."
+                )
+    if protocol.field_height_deg and not (rig.display.width_cm and rig.display.distance_cm):
+        raise InputError(
+            f"The protocol sets field_height_deg, so the rig '{rig.name}' needs display.width_cm and "
+            "display.distance_cm."
+        )

@@ -1,0 +1,101 @@
+"""A recorded session, cut into its runs. Every table is derived from this."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.plan import SessionId
+from trialrig.experiments.progress import Progress
+
+
+@dataclass
+class Run:
+    """One attempt at a block. An attempt that a crash or an abort cut short is a run of its own."""
+
+    header: Record
+    display: Record
+    start: Record
+    records: list[Record] = field(default_factory=list)
+    # Counts the session's runs that have the same label, from 1.
+    number: int = 0
+
+    @property
+    def step(self) -> str:
+        return str(self.start["step"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self.header["protocol"]["steps"][self.step]
+        return settings
+
+    @property
+    def columns(self) -> dict[str, dict[str, Any]]:
+        columns: dict[str, dict[str, Any]] = self.header["columns"][self.step]
+        return columns
+
+    @property
+    def label(self) -> str:
+        """The BIDS task label."""
+        default = "".join(filter(str.isalnum, self.settings["task"])) + "practice" * self.settings["practice"]
+        return str(self.settings["label"] or default)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.records) and self.records[-1]["type"] == "run_end"
+
+    @functools.cached_property
+    def zero_ns(self) -> int | None:
+        """The first kept volume's pulse, or else the first onset. None if the run never began."""
+        kind = "time_zero" if self.start["scanned"] else "onset"
+        return next((record["t_ns"] for record in self.records if record["type"] == kind), None)
+
+    def of_type(self, kind: str) -> list[Record]:
+        return [record for record in self.records if record["type"] == kind]
+
+    @functools.cached_property
+    def trials(self) -> list[Record]:
+        return Progress(self.of_type("trial")).trials(self.step)
+
+
+class RecordedSession:
+    """`parts` holds the records of each of the journal's files, in order, each with its header first."""
+
+    def __init__(self, parts: Sequence[Sequence[Record]]) -> None:
+        self.header = parts[0][0]
+        self.parts = parts
+        self.who = SessionId(self.header["participant"], self.header["session"])
+        self.progress = Progress(record for part in parts for record in part)
+        self.runs: list[Run] = []
+        numbers: Counter[str] = Counter()
+        for run in (run for part in parts for run in _cut(part)):
+            if run.zero_ns is not None:
+                numbers[run.label] += 1
+                run.number = numbers[run.label]
+                self.runs.append(run)
+
+    @property
+    def status(self) -> str:
+        """finished, aborted or interrupted."""
+        ends = [record["status"] for record in self.parts[-1] if record["type"] == "session_end"]
+        return "finished" if self.progress.finished else ends[0] if ends else "interrupted"
+
+
+def _cut(part: Sequence[Record]) -> list[Run]:
+    runs: list[Run] = []
+    display: Record = {}
+    current = None
+    for record in part:
+        kind = record["type"]
+        if kind == "display":
+            display = record
+        elif kind == "run_start":
+            current = Run(part[0], display, record)
+            runs.append(current)
+        elif current is not None:
+            current.records.append(record)
+            if kind in ("run_end", "session_end"):
+                current = None
+    return runs

@@ -1,0 +1,1 @@
+"""The study folder: a BIDS dataset with the journals under `sourcedata/`."""

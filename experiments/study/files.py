@@ -1,0 +1,56 @@
+"""Writes tables and JSON so that a reader sees the old file or the new one, never half of one."""
+
+import csv
+import io
+import json
+import os
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+MISSING = "n/a"
+
+
+def write_whole(file: Path, content: bytes, sync: bool = False) -> None:
+    if file.exists() and file.read_bytes() == content:
+        return
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # BIDS tools pass over hidden files, should a crash leave one.
+    draft = file.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(content)
+            if sync:
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(file: Path, content: Mapping[str, Any]) -> None:
+    write_whole(file, (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def write_tsv(file: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+    write_whole(file, text.getvalue().encode())
+
+
+def _cell(value: Any) -> Any:
+    if value is None or value != value or value == "":
+        return MISSING
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    if isinstance(value, bool):
+        return int(value)
+    if not isinstance(value, str):
+        return value
+    text = " ".join(value.split())
+    # A spreadsheet would run this as a formula.
+    is_formula = text.startswith(("=", "+", "-", "@")) and not text.lstrip("+-").replace(".", "", 1).isdigit()
+    return "'" + text if is_formula else text

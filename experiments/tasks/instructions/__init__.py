@@ -1,0 +1,1 @@
+"""Pages of text, read at the participant's own pace."""

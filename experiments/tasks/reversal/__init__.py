@@ -1,0 +1,1 @@
+"""Probabilistic reversal learning (Luo et al. 2023)."""

@@ -1,0 +1,1 @@
+"""Devices, their emulators, and the recorder process that owns their ports."""
