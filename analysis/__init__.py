@@ -1,0 +1,1 @@
+"""Readers, models, fitting and reports. Nothing here needs a display or a port."""

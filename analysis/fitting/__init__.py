@@ -1,0 +1,1 @@
+"""Turns a learner into compiled code, and fits it to many people at once."""

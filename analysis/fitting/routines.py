@@ -1,0 +1,90 @@
+"""exp and log without branches or library calls, so that LLVM can vectorise a kernel's loop over people."""
+
+import math
+from typing import Any
+
+from numba import njit, types
+from numba.extending import intrinsic
+
+OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+# Adding this rounds a float to an integer, and leaves that integer in the low bits.
+_ROUNDER = 1.5 * 2.0**52
+_ROUNDER_BITS = 0x4338000000000000
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_SMALLEST_NORMAL = 2.0**-1022
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_ATANH_SERIES = tuple(2 / power for power in range(21, 1, -2))
+
+
+def _reinterpret(source: Any, target: Any) -> Any:
+    def typer(typing_context: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.bitcast(arguments[0], context.get_value_type(target))
+
+        return target(source), build
+
+    return intrinsic(typer)
+
+
+def _routine(function: Any) -> Any:
+    return njit(forceinline=True, **OPTIONS)(function)
+
+
+_bits = _reinterpret(types.float64, types.int64)
+_from_bits = _reinterpret(types.int64, types.float64)
+
+
+def _select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(*arguments)
+
+    return types.float64(types.boolean, types.float64, types.float64), build
+
+
+# A conditional expression would give numba a basic block for each use, and slow its compiling.
+pick = intrinsic(_select)
+
+
+@_routine
+def exp(x: float) -> float:
+    x = -746.0 if x < -746.0 else x
+    x = 710.0 if x > 710.0 else x
+    rounded = x * 1.4426950408889634 + _ROUNDER
+    power = rounded - _ROUNDER
+    rest = x - power * _LN2_HIGH - power * _LN2_LOW
+    series = 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * rest + coefficient
+    # Scaling in two halves reaches subnormals and infinity by ordinary multiplication.
+    whole = _bits(rounded) - _ROUNDER_BITS
+    half = _bits(power * 0.5 + _ROUNDER) - _ROUNDER_BITS
+    return float(series * _from_bits((half + 1023) << 52) * _from_bits((whole - half + 1023) << 52))
+
+
+@_routine
+def log(x: float) -> float:
+    tiny = x < _SMALLEST_NORMAL
+    # The offset puts the mantissa between sqrt(1/2) and sqrt(2), where the series is shortest.
+    offset = _bits(x * 2.0**54 if tiny else x) - _SQRT_HALF_BITS
+    biased = ((offset + (1023 << 52)) >> 52) & 0x7FF
+    power = _from_bits(biased + _ROUNDER_BITS) - _ROUNDER - (1077.0 if tiny else 1023.0)
+    excess = _from_bits((offset & 0xFFFFFFFFFFFFF) + _SQRT_HALF_BITS) - 1.0
+    ratio = excess / (2.0 + excess)
+    square = ratio * ratio
+    series = 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * square + coefficient
+    result = power * _LN2_HIGH + (excess - ratio * (excess - series * square) + power * _LN2_LOW)
+    result = result if x < math.inf else x
+    result = -math.inf if x == 0.0 else result
+    return float(math.nan if x < 0.0 else result)
+
+
+@_routine
+def log1p(x: float) -> float:
+    total = 1.0 + x
+    # What the addition rounded away, to first order.
+    lost = (x - (total - 1.0)) / total
+    return float(log(total) + (lost if abs(lost) < 1.0 else 0.0))

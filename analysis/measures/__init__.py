@@ -1,0 +1,1 @@
+"""Measures that need no model. Each module is named for its task."""

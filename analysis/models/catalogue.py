@@ -1,0 +1,96 @@
+"""Finds models by name, with the settings that a lab gave them."""
+
+import functools
+import importlib
+import pkgutil
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from trialrig.analysis import models as package
+from trialrig.analysis.models.model import Family, Model
+from trialrig.analysis.models.priors import PRIORS, Prior
+from trialrig.config.errors import InputError, unknown
+
+# By family: its options, values for its parameters, and priors for them.
+ModelSettings = Mapping[str, Mapping[str, Any]]
+
+
+class SettingError(InputError):
+    """`path` is the setting's family and key, so that a protocol can name the line."""
+
+    def __init__(self, path: tuple[str, ...], problem: str) -> None:
+        super().__init__(f"Model setting {'.'.join(path)}: {problem}")
+        self.path, self.problem = path, problem
+
+
+@functools.cache
+def families() -> dict[str, Family]:
+    modules = (
+        importlib.import_module(f"{package.__name__}.{found.name}")
+        for found in pkgutil.iter_modules(package.__path__)
+    )
+    return {module.FAMILY.name: module.FAMILY for module in modules if hasattr(module, "FAMILY")}
+
+
+def model_names() -> list[str]:
+    return [model.name for family in families() for model in _variants(family, {})]
+
+
+def find_models(names: Iterable[str], settings: ModelSettings | None = None) -> list[Model]:
+    """A name is `family.variant`, or `family` for all of its variants."""
+    settings = settings or {}
+    for family in settings.keys() - families().keys():
+        raise SettingError((family,), unknown("family", family, families()))
+    found: dict[str, Model] = {}
+    for name in names:
+        family = name.partition(".")[0]
+        if family not in families():
+            raise InputError(f"'{name}' has an {unknown('model family', family, families())}")
+        variants = {model.name: model for model in _variants(family, settings.get(family, {}))}
+        if name != family and name not in variants:
+            raise InputError(f"That is an {unknown('model', name, variants)}")
+        found |= variants if name == family else {name: variants[name]}
+    return list(found.values())
+
+
+def _variants(name: str, given: Mapping[str, Any]) -> list[Model]:
+    family = families()[name]
+    options = {key: given.get(key, allowed[0]) for key, allowed in family.options.items()}
+    for key, value in options.items():
+        if value not in family.options[key]:
+            raise SettingError((name, key), unknown("value", str(value), family.options[key]))
+    variants = list(family.variants(options))
+    for key in given.keys() - options.keys():
+        known = dict.fromkeys(parameter for model in variants for parameter in (*model.free, *model.fixed))
+        if key not in known:
+            raise SettingError((name, key), unknown("setting", key, [*options, *known]))
+        value = _parse((name, key), given[key])
+        variants = [_with(model, key, value) for model in variants]
+    return variants
+
+
+def _parse(path: tuple[str, ...], given: Any) -> float | Prior:
+    try:
+        if not isinstance(given, dict):
+            return float(given)
+        if given.get("kind") not in PRIORS:
+            raise SettingError(path, unknown("kind of prior", str(given.get("kind")), PRIORS))
+        return PRIORS[given["kind"]].model_validate(given)
+    except ValidationError as failure:
+        first = failure.errors()[0]
+        raise SettingError((*path, *map(str, first["loc"])), first["msg"]) from None
+    except (TypeError, ValueError):
+        raise SettingError(path, f"should be a number or a prior, not '{given}'.") from None
+
+
+def _with(model: Model, key: str, value: float | Prior) -> Model:
+    """A number fixes a parameter. A prior replaces that of a free one."""
+    if not isinstance(value, float):
+        return replace(model, free={**model.free, key: value}) if key in model.free else model
+    if key not in model.free and key not in model.fixed:
+        return model
+    free = {name: prior for name, prior in model.free.items() if name != key}
+    return replace(model, free=free, fixed={**model.fixed, key: value})

@@ -1,0 +1,111 @@
+"""What a model is: a learner written once, and a row that frees, fixes or ties its parameters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from trialrig.analysis.models.distributions import Distribution
+from trialrig.analysis.models.maths import Number
+from trialrig.analysis.models.priors import Array, Prior
+from trialrig.experiments.engine.interfaces import Answer
+
+
+class Learner:
+    """Likelihood, gradient, simulation and trajectories all come from `predict` and `update`.
+
+    `Parameters`, `Trial` and the state are named tuples of numbers. `Trial` has a field `response`, which
+    `predict` must not read. `update` runs when the outcome was shown, `predict` is scored when there was a
+    response, and `start` runs wherever the data say that learning begins afresh.
+    """
+
+    Parameters: ClassVar[Any]
+    Trial: ClassVar[Any]
+
+    def start(self, p: Any) -> Any:
+        raise NotImplementedError
+
+    def predict(self, p: Any, state: Any, trial: Any) -> Distribution:
+        raise NotImplementedError
+
+    def update(self, p: Any, state: Any, trial: Any) -> Any:
+        raise NotImplementedError
+
+    def quantities(self, p: Any, state: Any, trial: Any) -> dict[str, Number]:
+        """Trial-wise regressors beyond the state itself, from the state before the trial."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`tied` gives a learner's parameter the value of a free one. `nests` names variants that it contains."""
+
+    name: str
+    learner: Learner
+    free: Mapping[str, Prior]
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    tied: Mapping[str, str] = field(default_factory=dict)
+    nests: Sequence[str] = ()
+    # Where simulated people centre, for free parameters whose prior is too wide to be lifelike.
+    typical: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def family(self) -> str:
+        return self.name.partition(".")[0]
+
+    def parameters(self, values: Mapping[str, Number]) -> Any:
+        """The learner's parameters, given values for the free ones."""
+        known = {**self.fixed, **values}
+        return self.learner.Parameters(
+            *(known[self.tied.get(name, name)] for name in self.learner.Parameters._fields)
+        )
+
+    def natural(self, u: Array) -> dict[str, Array]:
+        """The free parameters' values, from their unbounded ones along the last axis."""
+        return {
+            name: prior.natural(u[..., index])[0] for index, (name, prior) in enumerate(self.free.items())
+        }
+
+
+class Role(NamedTuple):
+    """A column that a family reads. `kind` says how people's codings of it are understood."""
+
+    name: str
+    kind: Literal["option", "success", "number"]
+    required: bool = True
+    # For an option: the labels that a Trialrig log uses for 0 and 1.
+    labels: tuple[str, str] = ("1", "2")
+
+
+class Family:
+    """The models of one task, and how that task's trials become their data."""
+
+    name: ClassVar[str]
+    roles: ClassVar[Sequence[Role]]
+    # The family's own settings, each with its allowed values, the default first.
+    options: ClassVar[Mapping[str, Sequence[str]]] = {}
+
+    def variants(self, settings: Mapping[str, Any]) -> Sequence[Model]:
+        """`settings` holds the family's `options`, as a protocol or the command line set them."""
+        raise NotImplementedError
+
+    def needs(self, model: Model) -> Sequence[str]:
+        """The roles that are not `required` of every table, but without which this model makes no sense."""
+        return ()
+
+    def encode(self, roles: Mapping[str, Number]) -> dict[str, Number]:
+        """From roles (options and successes as 0 or 1, missing as NaN) to the fields of `Trial`.
+
+        Add `learned`, true where the outcome was shown, and `restart` where learning begins afresh.
+        """
+        raise NotImplementedError
+
+    def answer(self, action: Any, distribution: Distribution, rng: np.random.Generator) -> Answer | None:
+        """What a simulated participant does on a screen, or None if the model has no say in it."""
+        raise NotImplementedError
+
+
+def lifelike_rt_s(rng: np.random.Generator) -> float:
+    """A response time for models that predict none."""
+    return float(0.25 + rng.lognormal(-0.9, 0.5))

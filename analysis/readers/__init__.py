@@ -1,0 +1,1 @@
+"""Turns tables and studies into trials."""

@@ -1,0 +1,101 @@
+"""Reads a text table as people save it: any usual separator, title rows, empty rows, any letter case."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from trialrig.config.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+MAX_TITLE_LINES = 50
+_SEPARATORS = ("\t", ",", ";", "|", " ")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text cells under the roles that were found, indexed by their line in the file."""
+
+    file: Path
+    cells: pd.DataFrame
+    headings: Mapping[str, str]
+
+    def error(self, line: int, role: str, problem: str) -> InputError:
+        return InputError(f"{self.file}, line {line}, column {self.headings[role]}: {problem}")
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\s_\-]+", "", heading.strip("\"' ")).casefold()
+
+
+def read_table(file: Path, names: Mapping[str, Collection[str]], required: Collection[str]) -> Table:
+    """`names` gives each role the headings that it may have, the preferred one first."""
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise InputError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes.")
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    except OSError as failure:
+        raise InputError(f"Cannot read {file}: {failure.strerror}.") from None
+    lines = text.split("\n", MAX_TITLE_LINES)
+    try:
+        skipped, separator, headings, positions = _find_header(file, lines[:MAX_TITLE_LINES], names, required)
+        rows = csv.reader(
+            io.StringIO("\n".join(lines[skipped + 1 :])), delimiter=separator, skipinitialspace=True
+        )
+        numbers, cells, width = [], [], len(headings)
+        wanted = list(positions.values())
+        for row in rows:
+            if len(row) != width:
+                if any(cell.strip() for cell in row[width:]):
+                    raise InputError(
+                        f"{file}, line {skipped + 1 + rows.line_num}: {len(row)} cells under {width} headings."
+                    )
+                row += [""] * width
+            numbers.append(rows.line_num)
+            cells.append([row[position] for position in wanted])
+    except csv.Error as failure:
+        raise InputError(f"{file} is not a table that can be read: {failure}.") from None
+    frame = pd.DataFrame(cells, pd.Index(numbers, dtype=int) + skipped + 1, list(positions), dtype=str)
+    frame = frame.apply(lambda column: column.str.strip()) if len(frame) else frame
+    found = {role: headings[position].strip() for role, position in positions.items()}
+    # Empty rows, and the header again where files were joined.
+    frame = frame[(frame != "").any(axis=1) & (frame != pd.Series(found)).any(axis=1)]
+    if frame.empty:
+        raise InputError(f"{file} has a header but no rows.")
+    return Table(file, frame, found)
+
+
+def _find_header(
+    file: Path, lines: list[str], names: Mapping[str, Collection[str]], required: Collection[str]
+) -> tuple[int, str, list[str], dict[str, int]]:
+    """The first line that names the most roles under some separator."""
+    best: tuple[int, str, list[str], dict[str, int]] = (0, ",", [], {})
+    for number, line in enumerate(lines):
+        for separator in _SEPARATORS:
+            headings = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            keys = [_key(heading) for heading in headings]
+            positions = {}
+            for role, allowed in names.items():
+                if (key := next((key for key in map(_key, allowed) if key in keys), None)) is not None:
+                    positions[role] = keys.index(key)
+            if len(positions) > len(best[3]) or (not best[3] and len(best[2]) < 2 <= len(headings)):
+                best = (number, separator, headings, positions)
+    number, _, headings, positions = best
+    for role in required:
+        if role not in positions:
+            listed = ", ".join(heading.strip()[:40] for heading in headings[:40]) or "none"
+            raise InputError(
+                f"{file} has no column '{next(iter(names[role]))}'. Its columns are: {listed}. "
+                f"Name the right one with --column {role}=NAME."
+            )
+    keys = [_key(heading) for heading in headings]
+    for position in positions.values():
+        if keys.count(keys[position]) > 1:
+            raise InputError(f"{file}, line {number + 1}: two columns are named '{headings[position]}'.")
+    return best
