@@ -1,0 +1,1 @@
+"""The command line and the Python calls behind it: wiring only."""
