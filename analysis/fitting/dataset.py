@@ -41,8 +41,10 @@ class Dataset:
             name: np.broadcast_to(value, len(trials)).astype(float)
             for name, value in family.encode(roles).items()
         }
-        fields["scored"] = np.isfinite(fields["response"]).astype(float)
+        fields["scored"] = np.isfinite(fields["response"]) * fields.get("scored", 1.0)
         fields.setdefault("restart", np.zeros(len(trials)))[bounds[:-1]] = 1
+        for name in family.restart_on:
+            fields["restart"][1:][np.abs(np.diff(roles[name])) > 0] = 1
         if "restart" in trials:
             fields["restart"][trials["restart"].to_numpy(bool)] = 1
         return cls(trials, trials.loc[bounds[:-1], keys].reset_index(drop=True), bounds, fields)

@@ -28,6 +28,9 @@ _OPERATIONS = {
     casadi.OP_EXP: "exp({0})",
     casadi.OP_LOG: "log({0})",
     casadi.OP_LOG1P: "log1p({0})",
+    casadi.OP_ERF: "erf({0})",
+    casadi.OP_SIN: "sin({0})",
+    casadi.OP_COS: "cos({0})",
     casadi.OP_POW: "exp({1} * log({0}))",
     casadi.OP_CONSTPOW: "exp({1} * log({0}))",
     casadi.OP_FABS: "abs({0})",
@@ -50,7 +53,7 @@ from math import inf, nan, sqrt
 import numpy as np
 from numba import float64, njit
 
-from trialrig.analysis.fitting.routines import OPTIONS, exp, log, log1p, pick
+from trialrig.analysis.fitting.routines import OPTIONS, cos, erf, exp, log, log1p, pick, sin
 
 
 @njit("void(f8[:, :, ::1], f8[:, ::1], i8[::1], f8[:, :, ::1])", cache=True, **OPTIONS)

@@ -13,7 +13,7 @@ from trialrig.analysis.fitting.dataset import Dataset, Indices
 from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.fitting.newton import Objective, Optimum, maximise, precision_at
 from trialrig.analysis.models.model import Model
-from trialrig.analysis.models.priors import Array, Normal
+from trialrig.analysis.models.priors import Array
 
 Method = Literal["map", "ml"]
 
@@ -147,7 +147,7 @@ def _status(model: Model, u: Array, trials: int, loglik: float, evidence: float,
     at_bound = [
         name
         for (name, prior), value in zip(model.free.items(), u.tolist(), strict=True)
-        if abs(value - prior.mode()) > _BOUNDARY * (prior.sd if isinstance(prior, Normal) else 1)
+        if abs(value - prior.mode()) > _BOUNDARY * prior.scale()
     ]
     if at_bound:
         return f"at a boundary: {', '.join(at_bound)}"

@@ -1,8 +1,9 @@
-"""exp and log without branches or library calls, so that LLVM can vectorise a kernel's loop over people."""
+"""Elementary functions without branches or library calls, so that LLVM can vectorise a kernel's loop over people."""
 
 import math
 from typing import Any
 
+import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
 
@@ -16,6 +17,21 @@ _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SMALLEST_NORMAL = 2.0**-1022
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(21, 1, -2))
+_SINE_SERIES = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(21, 1, -2))
+_PI_HIGH, _PI_LOW = 3.1415926534682512, 1.2154201013012384e-10
+
+
+def _scaled_erfc(t: Any) -> list[float]:
+    return [math.erfc(x) * math.exp(x * x) for x in 3 * (t + 1) / (2 - t)]
+
+
+# erfc(x) exp(x * x) for x from 0 to 6, as a polynomial in (2 x - 3) / (x + 3).
+_ERFC_SERIES = tuple(
+    float(c)
+    for c in np.polynomial.chebyshev.cheb2poly(np.polynomial.chebyshev.chebinterpolate(_scaled_erfc, 17))[
+        ::-1
+    ]
+)
 
 
 def _reinterpret(source: Any, target: Any) -> Any:
@@ -88,3 +104,36 @@ def log1p(x: float) -> float:
     # What the addition rounded away, to first order.
     lost = (x - (total - 1.0)) / total
     return float(log(total) + (lost if abs(lost) < 1.0 else 0.0))
+
+
+@_routine
+def erf(x: float) -> float:
+    size = 6.0 if abs(x) > 6.0 else abs(x)
+    t = (2.0 * size - 3.0) / (size + 3.0)
+    series = 0.0
+    for coefficient in _ERFC_SERIES:
+        series = series * t + coefficient
+    return math.copysign(1.0 - series * exp(-size * size), x)
+
+
+@_routine
+def _sine(x: float, phase: float) -> float:
+    """sin(x + phase pi), for x up to a million."""
+    rounded = x * (1 / math.pi) + phase + _ROUNDER
+    turns = rounded - _ROUNDER - phase
+    rest = x - turns * _PI_HIGH - turns * _PI_LOW
+    square, series = rest * rest, 0.0
+    for coefficient in _SINE_SERIES:
+        series = series * square + coefficient
+    # An odd number of half turns flips the sign.
+    return float(_from_bits(_bits(rest + rest * square * series) ^ (_bits(rounded) << 63)))
+
+
+@_routine
+def sin(x: float) -> float:
+    return float(_sine(x, 0.0))
+
+
+@_routine
+def cos(x: float) -> float:
+    return float(_sine(x, 0.5))

@@ -49,6 +49,8 @@ class Model:
     nests: Sequence[str] = ()
     # Where simulated people centre, for free parameters whose prior is too wide to be lifelike.
     typical: Mapping[str, float] = field(default_factory=dict)
+    # Free parameters that have one value for a whole group in a hierarchical fit.
+    shared: Sequence[str] = ()
 
     @property
     def family(self) -> str:
@@ -85,6 +87,8 @@ class Family:
     roles: ClassVar[Sequence[Role]]
     # The family's own settings, each with its allowed values, the default first.
     options: ClassVar[Mapping[str, Sequence[str]]] = {}
+    # Learning begins afresh wherever one of these roles differs from the trial before.
+    restart_on: ClassVar[Sequence[str]] = ()
 
     def variants(self, settings: Mapping[str, Any]) -> Sequence[Model]:
         """`settings` holds the family's `options`, as a protocol or the command line set them."""
@@ -97,7 +101,8 @@ class Family:
     def encode(self, roles: Mapping[str, Number]) -> dict[str, Number]:
         """From roles (options and successes as 0 or 1, missing as NaN) to the fields of `Trial`.
 
-        Add `learned`, true where the outcome was shown, and `restart` where learning begins afresh.
+        Add `learned`, true where the outcome was shown, and `restart` where learning begins afresh. A trial
+        is scored where `response` is finite and, if you add it, `scored` is true.
         """
         raise NotImplementedError
 

@@ -24,6 +24,7 @@ class ModelPlayer:
         self._family = families()[model.family]
         self._parameters = model.parameters(values)
         self._state = model.learner.start(self._parameters)
+        self._last_roles: dict[str, float] = {}
 
     def answer(self, action: Any, log: Mapping[str, Any], rng: np.random.Generator) -> Answer | None:
         trial, state, _ = self._read(log)
@@ -43,8 +44,12 @@ class ModelPlayer:
             )
         fields, learner = self._family.encode(roles), self.model.learner
         trial = learner.Trial(*(fields[name] for name in learner.Trial._fields))
-        state = learner.start(self._parameters) if fields.get("restart") else self._state
-        return trial, state, bool(fields["learned"])
+        last, self._last_roles = self._last_roles or roles, roles
+        if fields.get("restart") or any(
+            abs(roles[name] - last[name]) > 0 for name in self._family.restart_on
+        ):
+            self._state = learner.start(self._parameters)
+        return trial, self._state, bool(fields["learned"])
 
 
 def draw_person(model: Model, rng: np.random.Generator) -> dict[str, float]:

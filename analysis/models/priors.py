@@ -1,10 +1,11 @@
-"""Priors. Each also sets its parameter's range, by a map from the unbounded scale on which we search.
+"""Priors. Each also sets its parameter's range, by a link from the unbounded scale on which we search.
 
-Densities are on that scale, Jacobian and constants included, as the Laplace evidence needs.
+Densities are on that scale, Jacobian and constants included, as the evidence needs. Every link and every
+density has one form with a few coefficients, so that compiled code serves all priors alike.
 """
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,30 +17,71 @@ Array = NDArray[np.float64]
 Positive = Annotated[float, Field(gt=0)]
 
 
-def _logistic(u: Array) -> Array:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * u))
+class Link(NamedTuple):
+    """From u to the parameter: `low + span * logistic(u)` unless `span` is 0, and then exp if `logged`."""
+
+    low: float = 0.0
+    span: float = 0.0
+    logged: bool = False
 
 
-def _normal(u: Array, mean: float, sd: float) -> tuple[Array, Array]:
-    z = (u - mean) / sd
-    return -0.5 * z * z - math.log(sd * math.sqrt(2 * math.pi)), -z / sd
+class Density(NamedTuple):
+    """The log density is the sum of these times 1, u, u * u, exp(u) and log(1 + exp(u))."""
+
+    constant: float
+    linear: float
+    square: float = 0.0
+    exponential: float = 0.0
+    softplus: float = 0.0
 
 
-class Normal(Schema):
-    kind: Literal["normal"] = "normal"
-    mean: float
-    sd: Positive
+class Prior(Schema):
+    def link(self) -> Link:
+        return Link()
+
+    def density(self) -> Density:
+        raise NotImplementedError
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Draws on the unbounded scale."""
+        raise NotImplementedError
+
+    def mode(self) -> float:
+        """On the unbounded scale."""
+        raise NotImplementedError
+
+    def scale(self) -> float:
+        """A step on the unbounded scale that changes the parameter markedly."""
+        return 1.0
 
     def natural(self, u: Array) -> tuple[Array, Array]:
         """The parameter's value at `u`, and its slope."""
-        return u, np.ones_like(u)
+        link, value, slope = self.link(), u, np.ones_like(u)
+        if link.span:
+            share = 0.5 + 0.5 * np.tanh(0.5 * u)
+            value, slope = link.low + link.span * share, link.span * share * (1 - share)
+        return (np.exp(value), np.exp(value) * slope) if link.logged else (value, slope)
 
     def unbounded(self, value: Any) -> Array:
-        return np.asarray(value, dtype=float)
+        link = self.link()
+        u = np.log(value) if link.logged else np.asarray(value, dtype=float)
+        return np.asarray(np.log(u - link.low) - np.log(link.low + link.span - u) if link.span else u)
 
     def log_density(self, u: Array) -> tuple[Array, Array]:
         """The log density at `u`, and its slope."""
-        return _normal(u, self.mean, self.sd)
+        c = self.density()
+        grown, soft = c.exponential * np.exp(u) if c.exponential else 0.0, np.logaddexp(0, u)
+        value = c.constant + (c.linear + c.square * u) * u + grown + c.softplus * soft
+        return value, c.linear + 2 * c.square * u + grown + c.softplus * np.exp(u - soft)
+
+
+class _Gaussian(Prior):
+    mean: float
+    sd: Positive
+
+    def density(self) -> Density:
+        constant = -0.5 * (self.mean / self.sd) ** 2 - math.log(self.sd * math.sqrt(2 * math.pi))
+        return Density(constant, self.mean / self.sd**2, -0.5 / self.sd**2)
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         return rng.normal(self.mean, self.sd, count)
@@ -48,36 +90,7 @@ class Normal(Schema):
         return self.mean
 
 
-class Gamma(Schema):
-    kind: Literal["gamma"] = "gamma"
-    shape: Positive
-    rate: Positive
-
-    def natural(self, u: Array) -> tuple[Array, Array]:
-        value = np.exp(u)
-        return value, value
-
-    def unbounded(self, value: Any) -> Array:
-        return np.asarray(np.log(value), dtype=float)
-
-    def log_density(self, u: Array) -> tuple[Array, Array]:
-        scaled = self.rate * np.exp(u)
-        constant = self.shape * math.log(self.rate) - math.lgamma(self.shape)
-        return constant + self.shape * u - scaled, self.shape - scaled
-
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return np.log(rng.gamma(self.shape, 1 / self.rate, count))
-
-    def mode(self) -> float:
-        return math.log(self.shape / self.rate)
-
-
-class Beta(Schema):
-    """Stretched over `low` to `high`. With the default `a` and `b` it is uniform."""
-
-    kind: Literal["beta"] = "beta"
-    a: Positive = 1.0
-    b: Positive = 1.0
+class _Bounded(Prior):
     low: float = 0.0
     high: float = 1.0
 
@@ -87,18 +100,61 @@ class Beta(Schema):
             raise fault_at("high", f"should be above low ({self.low:g}).")
         return self
 
-    def natural(self, u: Array) -> tuple[Array, Array]:
-        share, span = _logistic(u), self.high - self.low
-        return self.low + span * share, span * share * (1 - share)
+    def link(self) -> Link:
+        return Link(self.low, self.high - self.low)
 
-    def unbounded(self, value: Any) -> Array:
-        value = np.asarray(value, dtype=float)
-        return np.asarray(np.log(value - self.low) - np.log(self.high - value))
 
-    def log_density(self, u: Array) -> tuple[Array, Array]:
-        log_share, total = -np.logaddexp(0, -u), self.a + self.b
-        constant = math.lgamma(total) - math.lgamma(self.a) - math.lgamma(self.b)
-        return constant + total * log_share - self.b * u, self.a - total * np.exp(log_share)
+class Normal(_Gaussian):
+    kind: Literal["normal"] = "normal"
+
+    def scale(self) -> float:
+        return self.sd
+
+
+class LogNormal(_Gaussian):
+    """`mean` and `sd` are those of the parameter's logarithm."""
+
+    kind: Literal["log-normal"] = "log-normal"
+
+    def link(self) -> Link:
+        return Link(logged=True)
+
+
+class LogitNormal(_Bounded, _Gaussian):
+    """`mean` and `sd` are those of the log odds of the parameter's place between `low` and `high`."""
+
+    kind: Literal["logit-normal"] = "logit-normal"
+
+
+class Gamma(Prior):
+    kind: Literal["gamma"] = "gamma"
+    shape: Positive
+    rate: Positive
+
+    def link(self) -> Link:
+        return Link(logged=True)
+
+    def density(self) -> Density:
+        constant = self.shape * math.log(self.rate) - math.lgamma(self.shape)
+        return Density(constant, self.shape, exponential=-self.rate)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return np.log(rng.gamma(self.shape, 1 / self.rate, count))
+
+    def mode(self) -> float:
+        return math.log(self.shape / self.rate)
+
+
+class Beta(_Bounded):
+    """Stretched over `low` to `high`. With the default `a` and `b` it is uniform."""
+
+    kind: Literal["beta"] = "beta"
+    a: Positive = 1.0
+    b: Positive = 1.0
+
+    def density(self) -> Density:
+        constant = math.lgamma(self.a + self.b) - math.lgamma(self.a) - math.lgamma(self.b)
+        return Density(constant, self.a, softplus=-self.a - self.b)
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         return np.log(rng.gamma(self.a, size=count) / rng.gamma(self.b, size=count))
@@ -107,5 +163,27 @@ class Beta(Schema):
         return math.log(self.a / self.b)
 
 
-Prior = Normal | Gamma | Beta
-PRIORS: dict[str, type[Prior]] = {"normal": Normal, "gamma": Gamma, "beta": Beta}
+class LogUniform(_Bounded):
+    """Every factor of ten between `low` and `high` is equally likely."""
+
+    kind: Literal["log-uniform"] = "log-uniform"
+    low: Positive
+    high: Positive
+
+    def link(self) -> Link:
+        return Link(math.log(self.low), math.log(self.high / self.low), logged=True)
+
+    def density(self) -> Density:
+        return Beta().density()
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return rng.logistic(size=count)
+
+    def mode(self) -> float:
+        return 0.0
+
+
+PRIORS: dict[str, type[Prior]] = {
+    prior.model_fields["kind"].default: prior
+    for prior in (Normal, LogNormal, LogitNormal, Gamma, Beta, LogUniform)
+}
