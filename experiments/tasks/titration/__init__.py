@@ -1,0 +1,1 @@
+"""Finds the current that a participant rates as the working level."""
