@@ -16,7 +16,7 @@ from trialrig.config.errors import InputError, unknown
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
-MAX_EXTENDS = 10
+MAX_EXTENDS = 20
 
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -72,26 +72,34 @@ def read_document(source: str | Path, kind: str) -> Document:
     file = _locate(str(source), kind, Path())
     if file is None:
         raise InputError(_not_found(str(source), kind))
-    chain = [_parse(file)]
-    while (name := chain[-1].values.pop("extends", None)) is not None:
-        child = chain[-1]
-        # A lab's `reversal.yaml` may extend the shipped `reversal`, since names have no suffix.
-        parent = _locate(str(name), kind, child.file.parent)
-        if parent is None:
-            raise child.error(("extends",), _not_found(str(name), kind))
-        if any(parent.samefile(link.file) for link in chain):
-            raise child.error(("extends",), f"{parent.name} ends up extending itself.")
-        if len(chain) > MAX_EXTENDS:
-            raise child.error(("extends",), f"more than {MAX_EXTENDS} files extend one another.")
-        chain.append(_parse(parent))
+    chain = _lineage(file, kind, [], [])
     values: dict[str, Any] = {}
     origins: dict[KeyPath, tuple[Path, int]] = {}
-    for link in reversed(chain):
+    for link in chain:
         values = _merge(values, link.values)
         origins |= link.origins
-    if "name" not in chain[0].values:
+    if "name" not in chain[-1].values:
         values["name"] = file.stem
     return Document(file, values, origins)
+
+
+def _lineage(file: Path, kind: str, heirs: list[Path], chain: list[Document]) -> list[Document]:
+    """Add to `chain` all that a file extends, in the order given, and then the file itself."""
+    document = _parse(file)
+    names = document.values.pop("extends", None) or []
+    for name in names if isinstance(names, list) else [names]:
+        # A lab's `reversal.yaml` may extend the shipped `reversal`, since names have no suffix.
+        parent = _locate(str(name), kind, file.parent)
+        if parent is None:
+            raise document.error(("extends",), _not_found(str(name), kind))
+        if any(parent.samefile(heir) for heir in (*heirs, file)):
+            raise document.error(("extends",), f"{parent.name} ends up extending itself.")
+        if len(chain) + len(heirs) >= MAX_EXTENDS:
+            raise document.error(("extends",), f"more than the limit of {MAX_EXTENDS} files are extended.")
+        if not any(parent.samefile(link.file) for link in chain):
+            _lineage(parent, kind, [*heirs, file], chain)
+    chain.append(document)
+    return chain
 
 
 def _shipped_folder(kind: str) -> Path:

@@ -1,6 +1,8 @@
 """The protocol file: what a participant goes through."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -21,6 +23,13 @@ class Step(Schema):
     markers: dict[str, MarkerCode | None] = {}
     model: str | None = None
 
+    def with_files(self, folder: Callable[[str], Path]) -> Self:
+        """Take in the content of any files that these settings name, so that the journal holds it.
+
+        `folder(key)` is the folder of the protocol file that set `key`. Raise ValueError for a bad file.
+        """
+        return self
+
 
 class Scanning(Schema):
     """The imaging sequence. How its pulses arrive is the rig's business."""
@@ -37,6 +46,7 @@ class SessionTexts(Schema):
     block_break: str = "Take a short break."
     carry_on: str = "Press the right button to continue"
     paused: str = "Paused.\nWe will go on in a moment."
+    please_wait: str = "Please wait a moment."
     resuming: str = "We will now go on where we stopped."
     waiting_for_scanner: str = "Please keep still.\nThe scan is about to start."
     finished: str = "That is the end.\nThank you!"
@@ -53,6 +63,8 @@ class Protocol(Schema):
     name: str
     description: str = ""
     groups: Names = []
+    # Columns of participants.tsv. Groups and orders are balanced among those who share their values.
+    stratify_by: Names = []
     background: Colour = "#30343a"
     field_height_deg: Annotated[float, Field(gt=0, lt=120)] | None = None
     # With an amplifier, the operator confirms before each recorded run that it is saving.

@@ -44,10 +44,11 @@ class SessionId(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """The rows of one step, up to `stop`, that make one run."""
+    """The rows of one step, from `start` up to `stop`, that make one run."""
 
     step: str
     block: int
+    start: int
     stop: int
     scanned: bool
     after_break: bool = False
@@ -189,8 +190,8 @@ def _segments(name: str, step: PlannedStep) -> Iterator[Segment]:
     for (block, scanned), rows in itertools.groupby(
         step.rows, lambda row: (row.block, in_scanner and not row.off_scanner)
     ):
-        stop += len(list(rows))
-        yield Segment(name, block, stop, scanned)
+        start, stop = stop, stop + len(list(rows))
+        yield Segment(name, block, start, stop, scanned)
 
 
 @functools.cache

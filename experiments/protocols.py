@@ -9,6 +9,7 @@ from trialrig.config.errors import InputError, unknown
 from trialrig.config.protocol import Protocol, Step
 from trialrig.config.rig import Rig
 from trialrig.experiments.tasks import find_task, task_names
+from trialrig.experiments.tasks.own import adopt
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,24 @@ def _load_step(document: Document, protocol: Protocol, name: str) -> Step:
         raise document.error(
             at, f"a new step needs a `task`. Otherwise this is an {unknown('step', name, others)}"
         )
-    if given["task"] not in task_names():
-        raise document.error((*at, "task"), unknown("task", str(given["task"]), task_names()))
-    task = find_task(given["task"])
-    step = document.validate(task.Settings, given, at)
+
+    def folder(key: str) -> Path:
+        return document.origin((*at, key))[0].parent
+
+    try:
+        if str(given["task"]).endswith(".py"):
+            given = {**given, "task": adopt(folder("task") / given["task"])}
+        elif given["task"] not in task_names():
+            raise InputError(unknown("task", str(given["task"]), [*task_names(), "FILE.py"]))
+        task = find_task(given["task"])
+    except InputError as failure:
+        raise document.error((*at, "task"), str(failure)) from None
+    try:
+        step = document.validate(task.Settings, given, at).with_files(folder)
+    except ValueError as failure:
+        raise document.error(at, str(failure)) from None
+    if step.owed_after and not protocol.steps.get(step.owed_after):
+        raise document.error((*at, "owed_after"), unknown("step", step.owed_after, protocol.steps))
     for marker in step.markers.keys() - task.markers.keys():
         raise document.error((*at, "markers", marker), unknown("marker", marker, task.markers))
     for group in set(step.groups) - set(protocol.groups):

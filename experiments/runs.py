@@ -1,8 +1,9 @@
 """A recorded session, cut into its runs. Every table is derived from this."""
 
 import functools
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,8 @@ class Run:
     records: list[Record] = field(default_factory=list)
     # Counts the session's runs that have the same label, from 1.
     number: int = 0
+    # The operator had its trials played again. The participant still saw them, and learned from them.
+    discarded: bool = False
 
     @property
     def step(self) -> str:
@@ -32,6 +35,11 @@ class Run:
         return settings
 
     @property
+    def task(self) -> str:
+        """A lab's own task goes by its file's name."""
+        return str(self.settings["task"]).partition(".py#")[0]
+
+    @property
     def columns(self) -> dict[str, dict[str, Any]]:
         columns: dict[str, dict[str, Any]] = self.header["columns"][self.step]
         return columns
@@ -39,12 +47,12 @@ class Run:
     @property
     def label(self) -> str:
         """The BIDS task label."""
-        default = "".join(filter(str.isalnum, self.settings["task"])) + "practice" * self.settings["practice"]
+        default = re.sub("[^0-9A-Za-z]", "", self.task) + "practice" * self.settings["practice"]
         return str(self.settings["label"] or default)
 
     @property
     def complete(self) -> bool:
-        return bool(self.records) and self.records[-1]["type"] == "run_end"
+        return any(last["type"] == "run_end" and "cut_by" not in last for last in self.records[-1:])
 
     @functools.cached_property
     def zero_ns(self) -> int | None:
@@ -70,7 +78,7 @@ class RecordedSession:
         self.progress = Progress(record for part in parts for record in part)
         self.runs: list[Run] = []
         numbers: Counter[str] = Counter()
-        for run in (run for part in parts for run in _cut(part)):
+        for run in _cut(record for part in parts for record in part):
             if run.zero_ns is not None:
                 numbers[run.label] += 1
                 run.number = numbers[run.label]
@@ -83,16 +91,22 @@ class RecordedSession:
         return "finished" if self.progress.finished else ends[0] if ends else "interrupted"
 
 
-def _cut(part: Sequence[Record]) -> list[Run]:
+def _cut(records: Iterable[Record]) -> list[Run]:
     runs: list[Run] = []
+    header: Record = {}
     display: Record = {}
     current = None
-    for record in part:
+    for record in records:
         kind = record["type"]
-        if kind == "display":
+        if kind == "header":
+            header, display, current = record, {}, None
+        elif kind == "rewind":
+            for run in runs:
+                run.discarded |= run.step == record["step"] and run.start["row"] >= record["row"]
+        elif kind == "display":
             display = record
         elif kind == "run_start":
-            current = Run(part[0], display, record)
+            current = Run(header, display, record)
             runs.append(current)
         elif current is not None:
             current.records.append(record)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from trialrig.config.protocol import Step
-from trialrig.experiments.engine.actions import Action
+from trialrig.experiments.engine.actions import Action, Ask
 
 # What a trial records: the values of its `columns`, as JSON types.
 Log = dict[str, Any]
@@ -37,6 +37,14 @@ class Column(NamedTuple):
     description: str
     units: str | None = None
     levels: Mapping[str, str] | None = None
+
+
+class Payment(NamedTuple):
+    amount: float
+    currency: str
+
+    def __str__(self) -> str:
+        return f"{self.amount:,.2f} {self.currency}"
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,14 @@ class Task(Generic[SettingsT, RowT, StateT]):
     def schedule(self, rng: np.random.Generator) -> Sequence[RowT]:
         """Draw everything that is random, jitter included. Raise ValueError if it cannot be done."""
         raise NotImplementedError
+
+    def opening_question(self) -> Ask | None:
+        """A question for the operator before the session's first step. The answer `stop` ends it."""
+        return None
+
+    def payment(self, state: StateT) -> Payment | None:
+        """What the participant has earned in this step so far."""
+        return None
 
     def trial(self, state: StateT, row: RowT, log: Log) -> Trial:
         """Yield actions and be sent their results, changing `state` and filling `log` along the way.

@@ -27,9 +27,7 @@ class StudyData:
         runs = (run for session in self.sessions for run in session.runs)
         return list(
             dict.fromkeys(
-                run.settings["task"]
-                for run in runs
-                if run.columns and run.trials and not run.settings["practice"]
+                run.task for run in runs if run.columns and run.trials and not run.settings["practice"]
             )
         )
 
@@ -40,7 +38,7 @@ class StudyData:
         for session in self.sessions:
             header = session.header
             for run in session.runs:
-                if run.settings["task"] == task and not run.settings["practice"]:
+                if run.task == task and not run.settings["practice"]:
                     columns |= run.columns
                     keys = {**session.who._asdict(), "group": header["group"], "step": run.step}
                     keys |= {"protocol": header["protocol"]["name"], "block": run.start["block"]}

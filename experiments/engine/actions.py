@@ -66,6 +66,14 @@ class Choose:
 
     def perform(self, stage: Stage) -> Choice | None:
         stage.show(Screen(stage.drawing, self.screen, self.values), self.timeout_s, self.marker)
+        if self.press_markers:
+            # The recorder hears a serial button a frame before we do, so it sends that press's marker.
+            codes = {
+                key: [name, code]
+                for key, name in self.press_markers.items()
+                if (code := stage.marker_codes[name])
+            }
+            stage.link.send({"type": "press_markers", "t_ns": stage.onset_ns, "codes": codes})
         if stage.autopilot:
             stage.autopilot.choose(self, stage.onset_ns)
         press = next(_presses(stage, self.options, self.press_markers), None)

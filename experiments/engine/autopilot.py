@@ -38,8 +38,8 @@ class Autopilot:
         self._player, self._log = self.players.get(step), log
         self._rng = stream(self._seed, "autopilot", step, index)
 
-    def end_trial(self) -> None:
-        if self._player:
+    def end_trial(self, seen: bool) -> None:
+        if self._player and seen:
             self._player.observe(self._log)
         self._player = None
 
@@ -73,6 +73,10 @@ class Autopilot:
 
     def press(self, response: str, t_ns: int) -> None:
         self.queue({"type": "press", "t_ns": t_ns, "button": self._buttons[response], "response": response})
+
+    def forget_presses(self) -> None:
+        """A screen that was cut short must not have its answer land on the next."""
+        self._queue.clear()
 
     def queue(self, event: Record) -> None:
         heapq.heappush(self._queue, (event["t_ns"], next(self._ticket), event))

@@ -1,6 +1,6 @@
 """The frame loop: shows screens at absolute deadlines and gathers input."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from trialrig.experiments.engine.interfaces import Display, Link, Record, Screen
@@ -10,7 +10,15 @@ if TYPE_CHECKING:
 
 
 class Aborted(Exception):
-    """The session must stop now. The argument is the reason."""
+    """The session must stop now."""
+
+    def __init__(self, reason: str, by_operator: bool) -> None:
+        super().__init__(reason)
+        self.by_operator = by_operator
+
+
+class Diverted(Exception):
+    """The run must stop now. The argument is `redo`, `skip` or `scanner_stopped`."""
 
 
 def to_ns(seconds: float) -> int:
@@ -31,16 +39,20 @@ class Stage:
         self.autopilot = autopilot
         self.deadline_ns: int | None = None
         self.onset_ns = self.planned_ns = self.last_flip_ns = display.now_ns()
+        self.listening_since_ns = self.last_flip_ns
+        self.pulses_ns: list[int] = []
         self.pause_wanted = False
         # What arrived since the screen's onset and no action has looked at yet.
         self.inbox: list[Record] = []
         # Set by the session for each step and trial.
         self.drawing: Any = None
         self.marker_codes: Mapping[str, int | None] = {}
-        self.commit: Any = None
+        self.commit: Callable[[], list[Record]] = list
+        self.payments: Callable[[], list[Any]] = list
+        self.divertible = self.scanning = False
         self._screen: Screen | None = None
 
-    def record(self, kind: str, **fields: Any) -> None:
+    def record(self, kind: str, /, **fields: Any) -> None:
         self.link.send({"type": kind, "t_ns": self.display.now_ns(), **fields})
 
     def marker(self, name: str | None, t_ns: int) -> list[Record]:
@@ -125,15 +137,24 @@ class Stage:
         if events:
             events.sort(key=lambda event: event["t_ns"])
             self.inbox += events
-            for event in events:
-                if event["type"] == "command":
-                    self._obey(event)
+            self.pulses_ns += [event["t_ns"] for event in events if event["type"] == "pulse"]
+            self._obey(events)
 
-    def _obey(self, event: Record) -> None:
-        match event["command"]:
-            case "abort":
-                raise Aborted(event.get("reason", "the operator stopped it"))
-            case "pause" | "continue" as command:
-                self.pause_wanted = command == "pause"
-            case "toggle_pause":
-                self.pause_wanted = not self.pause_wanted
+    def _obey(self, events: list[Record]) -> None:
+        diversion = None
+        for event in events:
+            if event["type"] == "alarm" and event["kind"] == "scanner_stopped" and self.scanning:
+                diversion = "scanner_stopped"
+            elif event["type"] == "command":
+                match event["command"]:
+                    case "abort":
+                        # The recorder gives a reason when it stops a session for a fault.
+                        raise Aborted(event.get("reason", "the operator stopped it"), "reason" not in event)
+                    case "pause" | "continue" as command:
+                        self.pause_wanted = command == "pause"
+                    case "toggle_pause":
+                        self.pause_wanted = not self.pause_wanted
+                    case "redo" | "skip" as command:
+                        diversion = command
+        if diversion and self.divertible:
+            raise Diverted(diversion)

@@ -30,7 +30,7 @@ class Booking:
         study.prepare()
         try:
             self._spool.prepare()
-            self._token = _computer_token()
+            self._token = computer_token()
         except OSError as failure:
             raise InputError(f"Cannot record to {data_folder()}: {failure.strerror}.") from None
         if shutil.disk_usage(self._spool.folder).free < MIN_FREE_BYTES:
@@ -141,7 +141,7 @@ def refuse_case_twin(study: Study, who: SessionId) -> None:
                     )
 
 
-def _computer_token() -> bytes:
+def computer_token() -> bytes:
     """Random, since a host name is often a person's name."""
     file = data_folder() / "computer.txt"
     if not file.exists():

@@ -19,6 +19,7 @@ _EVENT_COLUMNS: dict[str, dict[str, Any]] = {
         "Description": "Actual minus planned onset; n/a where a response set the time.",
         "Units": "s",
     },
+    "value": {"Description": "The marker code sent with this event."},
     "trial": _TRIAL,
     "trial_saved": {
         "Description": "Whether the trial reached its outcome. One that did not is played again by a resume.",
@@ -37,7 +38,7 @@ def write_runs(root: Path, session: RecordedSession) -> None:
         events = folder / ("func" if run.start["scanned"] else "beh") / f"{stem}_events.tsv"
         columns = [*_EVENT_COLUMNS, *(name for name in described if name not in _EVENT_COLUMNS)]
         write_tsv(events, columns, ([row.get(name) for name in columns] for row in event_rows(run)))
-        write_json(events.with_suffix(".json"), {**_about(run), **described, **_EVENT_COLUMNS})
+        write_json(events.with_suffix(".json"), {**_about(run), **described, **_EVENT_COLUMNS, **_codes(run)})
         if run.trials:
             table = folder / "beh" / f"{stem}_beh.tsv"
             rows = ([trial["row"] + 1, *map(trial["log"].get, described)] for trial in run.trials)
@@ -50,6 +51,7 @@ def event_rows(run: Run) -> list[dict[str, Any]]:
     assert run.zero_ns is not None
     logs = {trial["row"]: trial["log"] for trial in run.trials}
     counted = {record["t_ns"] for record in run.of_type("response")}
+    codes = {marker["t_ns"]: marker["code"] for marker in run.of_type("marker")}
     rows: list[dict[str, Any]] = []
     screen: dict[str, Any] = {}
     trial: dict[str, Any] = {}
@@ -79,7 +81,24 @@ def event_rows(run: Run) -> list[dict[str, Any]]:
         elif kind == "run_end":
             # The closing blank only ends the screen before it.
             rows.remove(screen)
+        if kind in ("onset", "response"):
+            rows[-1]["value"] = codes.pop(record["t_ns"], None)
+    for marker in run.of_type("marker"):
+        if marker["t_ns"] in codes:
+            time_s = round((marker["t_ns"] - run.zero_ns) / 1e9, 6)
+            rows.append(
+                {"onset": time_s, "duration": 0, "trial_type": marker["name"], "value": marker["code"]}
+            )
     return sorted(rows, key=lambda row: row["onset"])
+
+
+def _codes(run: Run) -> dict[str, Any]:
+    levels: dict[str, list[str]] = {}
+    for name, code in run.settings["markers"].items():
+        if code:
+            levels.setdefault(str(code), []).append(name)
+    table = {code: ", ".join(names) for code, names in levels.items()}
+    return {"value": {**_EVENT_COLUMNS["value"], "Levels": table}} if table else {}
 
 
 def _describe(column: dict[str, Any]) -> dict[str, Any]:
@@ -111,6 +130,7 @@ def _about(run: Run) -> dict[str, Any]:
             "Step": run.step,
             "Block": run.start["block"],
             "Complete": run.complete,
+            "Attempt": "discarded" if run.discarded or not run.trials else "used",
             "TimeZero": zero,
             "Seed": header["seed"],
             "Vsync": shown.get("vsync"),

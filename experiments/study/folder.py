@@ -61,10 +61,13 @@ class Study:
         """The first header of each session."""
         for who in self.sessions():
             if header := next(filter(None, map(read_header, self.journals(who).values())), None):
-                yield header
+                yield header | who._asdict()
 
     def read(self, who: SessionId) -> RecordedSession | None:
         parts = [records for file in self.journals(who).values() if (records := read_journal(file))]
+        # The file's name decides whose session it is: a corrected id leaves the journal's bytes alone.
+        for records in parts:
+            records[0] |= who._asdict()
         return RecordedSession(parts) if parts else None
 
     def altered_journals(self, who: SessionId) -> list[Path]:

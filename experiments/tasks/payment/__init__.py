@@ -1,0 +1,1 @@
+"""Tells the participant and the operator what the session has earned."""
