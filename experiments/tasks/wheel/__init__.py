@@ -1,0 +1,1 @@
+"""The Wheel of Misfortune (Hopkins 2021, chapter 3)."""
