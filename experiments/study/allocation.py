@@ -1,32 +1,111 @@
 """Gives a participant their group, and their rank within it for counterbalancing."""
 
-from collections import Counter
-from collections.abc import Iterable
+import contextlib
+import itertools
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from trialrig.config.errors import InputError, unknown
 from trialrig.config.protocol import Protocol
 from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.plan import SessionId
+from trialrig.experiments.study.files import write_json
+from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.participants import Demographics, read_demographics, study_lock
+
+Stratum = tuple[str, ...]
+
+
+class Place(NamedTuple):
+    group: str | None
+    rank: int
 
 
 class Allocation:
     """Knows the participants who were run with one protocol in one way."""
 
-    def __init__(self, protocol: Protocol, way: str, headers: Iterable[Record]) -> None:
+    def __init__(
+        self,
+        protocol: Protocol,
+        way: str,
+        headers: Iterable[Record],
+        demographics: Mapping[str, Demographics] | None = None,
+    ) -> None:
         self._groups: list[str | None] = [*protocol.groups] or [None]
-        self._places: dict[str, tuple[str | None, int]] = {
-            header["participant"]: (header["group"], header["rank"])
+        self._stratify_by = protocol.stratify_by if way == "live" else []
+        self._demographics = demographics or {}
+        self._places: dict[str, Place] = {}
+        self._sizes: Counter[str | None] = Counter()
+        self._ranks: dict[tuple[Stratum, str | None], list[int]] = defaultdict(list)
+        known = {
+            header["participant"]: Place(header["group"], header["rank"])
             for header in headers
             if header["way"] == way and header["protocol"]["name"] == protocol.name
         }
-        self._sizes = Counter(group for group, _ in self._places.values())
+        for participant, place in known.items():
+            self._enter(participant, place)
 
-    def place(self, participant: str, group: str | None = None) -> tuple[str | None, int]:
-        """The place of an earlier session, or else the next in `group` or in the smallest group."""
+    def place(self, participant: str, group: str | None = None) -> Place:
+        """The place of an earlier session, or else the next in `group` or in the stratum's smallest group."""
         if group is not None and group not in self._groups:
             raise InputError(f"This protocol has an {unknown('group', group, filter(None, self._groups))}")
         known = self._places.get(participant)
-        if known is None or known[0] not in self._groups or group not in (None, known[0]):
-            group = group or min(self._groups, key=self._sizes.__getitem__)
-            self._places[participant] = (group, self._sizes[group])
-            self._sizes[group] += 1
+        if known is not None and known.group in self._groups and group in (None, known.group):
+            return known
+        stratum = self._stratum(participant)
+        for column, value in zip(self._stratify_by, stratum, strict=True):
+            if not value:
+                raise InputError(
+                    f"The protocol balances its groups by {column}, which participant {participant} lacks. "
+                    f"Enter it on the Participant page, or with `trialrig enrol --set {column}=VALUE`."
+                )
+        group = group or min(self._groups, key=lambda one: (len(self._ranks[stratum, one]), self._sizes[one]))
+        # The lowest free rank, so that the order of a participant who was removed is given out again.
+        taken = set(self._ranks[stratum, group])
+        self._enter(participant, Place(group, next(rank for rank in itertools.count() if rank not in taken)))
         return self._places[participant]
+
+    def _stratum(self, participant: str) -> Stratum:
+        known = self._demographics.get(participant, {})
+        return tuple(known.get(column, "").lower() for column in self._stratify_by)
+
+    def _enter(self, participant: str, place: Place) -> None:
+        self._places[participant] = place
+        self._sizes[place.group] += 1
+        self._ranks[self._stratum(participant), place.group].append(place.rank)
+
+
+def study_allocation(study: Study, protocol: Protocol, way: str) -> Allocation:
+    """Counts the sessions that are filed, and those still running in any room."""
+    # In this order, a session that is filed meanwhile is seen twice rather than never.
+    running = [
+        json.loads(file.read_bytes())
+        for who in study_claims(study)
+        if (file := _place_file(study, who)).exists()
+    ]
+    return Allocation(protocol, way, [*running, *study.headers()], read_demographics(study))
+
+
+def study_claims(study: Study) -> list[SessionId]:
+    """The sessions that are running, or are still on the computer that ran them."""
+    folders = {claim.parent for claim in study.root.glob("sourcedata/sub-*/ses-*/*.claim")}
+    return sorted(SessionId(folder.parent.name[4:], folder.name[4:]) for folder in folders)
+
+
+@contextlib.contextmanager
+def allocating(
+    study: Study, protocol: Protocol, way: str, who: SessionId, group: str | None
+) -> Iterator[Place]:
+    """Give out a place while other rooms wait. It counts for them if the session is claimed within the block."""
+    with study_lock(study, "allocation"):
+        place = study_allocation(study, protocol, way).place(who.participant, group)
+        yield place
+        about = {"participant": who.participant, "way": way, "protocol": {"name": protocol.name}}
+        write_json(_place_file(study, who), about | place._asdict())
+
+
+def _place_file(study: Study, who: SessionId) -> Path:
+    return study.root / "sourcedata" / ".places" / f"{who}.json"

@@ -12,7 +12,7 @@ from trialrig.experiments.progress import Progress
 from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.seeds import new_seed
-from trialrig.experiments.study.allocation import Allocation
+from trialrig.experiments.study.allocation import allocating
 from trialrig.experiments.study.folder import Study, journal_name
 from trialrig.experiments.study.spool import Spool, Undelivered
 
@@ -55,10 +55,10 @@ class Booking:
                 f"({earlier.header['way']}, {earlier.status}). It is never overwritten: {advice}give another "
                 "--session or --participant."
             )
-        place = Allocation(loaded.protocol, way, self.study.headers()).place(self.who.participant, group)
-        self.plan = make_plan(loaded, rig, self.who, way, new_seed() if seed is None else seed, *place)
-        self.progress = Progress()
-        self._claim()
+        with allocating(self.study, loaded.protocol, way, self.who, group) as place:
+            self.plan = make_plan(loaded, rig, self.who, way, new_seed() if seed is None else seed, *place)
+            self.progress = Progress()
+            self._claim()
 
     def plan_resume(self, loaded: LoadedProtocol, rig: Rig | None, way: Way, seed: int | None) -> None:
         """Go on with the journal's own protocol and schedule, and its rig unless another is given."""

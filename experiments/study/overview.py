@@ -1,0 +1,77 @@
+"""Who is in a study, and how far each has come."""
+
+import functools
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from trialrig.config.errors import InputError
+from trialrig.experiments.plan import SessionId
+from trialrig.experiments.runs import RecordedSession
+from trialrig.experiments.study.allocation import study_claims
+from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.participants import read_demographics
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`status` is finished, aborted, interrupted, running, unreadable, or enrolled if nothing has begun."""
+
+    who: SessionId
+    status: str
+    progress: str = ""
+    protocol: str = ""
+    way: str = ""
+    group: str = ""
+    started: str = ""
+
+    @property
+    def resumable(self) -> bool:
+        return self.status in ("aborted", "interrupted")
+
+    def cells(self) -> list[str]:
+        return [*self.who, self.protocol, self.way, self.group, self.started, self.status, self.progress]
+
+
+HEADINGS = ("Participant", "Session", "Protocol", "Way", "Group", "Started", "Status", "Progress")
+
+
+def overview(study: Study) -> list[Standing]:
+    """A row for each session, and one for each participant who has none yet."""
+    if not study.exists():
+        raise InputError(f"There is no study in {study.root}. If it is on a network share, connect that.")
+    running = {who: Standing(who, "running", "or not yet copied here") for who in study_claims(study)}
+    filed = {
+        who: _standing(study.root, who, tuple(file.stat().st_size for file in study.journals(who).values()))
+        for who in study.sessions()
+    }
+    rows = filed | running
+    waiting = read_demographics(study).keys() - {who.participant for who in rows}
+    rows |= {(who := SessionId(name, "")): Standing(who, "enrolled") for name in waiting}
+    return [rows[who] for who in sorted(rows)]
+
+
+@functools.lru_cache(maxsize=10_000)
+def _standing(root: Path, who: SessionId, journal_sizes: tuple[int, ...]) -> Standing:
+    """Journals only grow, so one of the same size need not be read again."""
+    try:
+        session = Study(root).read(who)
+    except InputError as failure:
+        return Standing(who, "unreadable", str(failure))
+    if session is None:
+        return Standing(who, "unreadable", "Its journal is empty.")
+    header = session.header
+    started = f"{datetime.fromisoformat(header['started']).astimezone():%Y-%m-%d %H:%M}"
+    about = (header["protocol"]["name"], header["way"], header["group"] or "", started)
+    return Standing(who, session.status, _progress(session), *about)
+
+
+def _progress(session: RecordedSession) -> str:
+    header, progress = session.header, session.progress
+    if progress.finished:
+        trials = sum(len(progress.trials(step)) for step, columns in header["columns"].items() if columns)
+        return f"{trials} trials"
+    for segment in header["segments"]:
+        if (done := progress.next_row(step := segment["step"])) < segment["stop"]:
+            return f"{step}: {done} of {len(header['schedules'][step])}"
+    return "all trials done"
