@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from trialrig.config.schema import Colour, MarkerCode, Names, PositiveSeconds, Schema, Seconds
+from trialrig.config.shocks import Shocks
 
 
 class Step(Schema):
@@ -54,7 +55,10 @@ class SessionTexts(Schema):
 
 class Analysis(Schema):
     models: Names = []
-    method: Literal["map", "ml"] = "map"
+    method: Literal["map", "ml", "hierarchical"] = "map"
+    # A participant's score that enters the group prior, and the parameters that it acts on (default: all).
+    score: str | None = None
+    score_on: Names = []
     # By model family: fixed values and priors. `analysis` knows the families, and checks them.
     settings: dict[str, dict[str, Any]] = {}
 
@@ -70,6 +74,7 @@ class Protocol(Schema):
     # With an amplifier, the operator confirms before each recorded run that it is saving.
     amplifier: Literal["eeg", "meg"] | None = None
     scanner: Scanning | None = None
+    shocks: Shocks = Shocks()
     texts: SessionTexts = SessionTexts()
     # Each step is checked against its own task's schema, which `experiments` knows.
     steps: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]

@@ -163,10 +163,11 @@ def _context(group: str | None, rank: int, rig: Rig) -> Context:
 
 def _order(loaded: LoadedProtocol, steps: Mapping[str, PlannedStep], rank: int) -> list[Segment]:
     waiting = {name: list(_segments(name, step)) for name, step in steps.items()}
+    playable = {name for name, step in steps.items() if step.rows}
     ordered: list[Segment] = []
     for slot in loaded.protocol.order:
         # Successive ranks go through every order of the slot's entries, each leading in turn.
-        entries = [entry for entry in slot if entry.partition("/")[0] in steps]
+        entries = [entry for entry in slot if entry.partition("/")[0] in playable]
         while entries:
             rank, position = divmod(rank, len(entries))
             name, _, block = entries.pop(position).partition("/")

@@ -25,6 +25,8 @@ class Drawing:
 
     # The tone that starts with a screen, by the name that the rules give it.
     tones: Mapping[str, Tone] = {}
+    # Replaces the protocol's background behind this task's screens.
+    background: str | None = None
 
     def __init__(self, settings: Any, rows: Sequence[Any]) -> None:
         pass

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from trialrig.analysis.models.model import Role
-from trialrig.analysis.readers.delimited import Table
+from trialrig.config.delimited import Table
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "[]"}
 _SUCCESS = {"true", "yes", "win", "won", "gain", "reward", "rewarded", "correct", "positive"}
@@ -30,6 +30,8 @@ def decode(tables: Sequence[Table], role: Role) -> pd.Series:
     """Numbers as they are; options and successes as 0 or 1; NaN where missing. Indexed by table and line."""
     texts = pd.concat([table.cells[role.name] for table in tables], keys=range(len(tables)))
     values = {text: parse(text) for text in texts.unique()}
+    if role.kind == "category":
+        return texts.map({text: None if value is None else text for text, value in values.items()})
     present = {value for value in values.values() if value is not None}
 
     def refuse(value: Value, problem: str) -> Exception:

@@ -9,7 +9,7 @@ import pandas as pd
 from trialrig.analysis.fitting.dataset import KEYS
 from trialrig.analysis.models.model import Family, Role
 from trialrig.analysis.readers.codings import decode, parse
-from trialrig.analysis.readers.delimited import Table, read_table
+from trialrig.config.delimited import Table, read_table
 from trialrig.config.errors import InputError, unknown
 
 SUFFIXES = (".csv", ".tsv", ".txt")
@@ -51,7 +51,9 @@ def read_logs(
         files = [path]
     else:
         raise InputError(f"There is no file or folder {path}.")
-    tables = [read_table(file, names, required) for file in files]
+    tables = [
+        read_table(file, names, required, " Name the right one with --column {role}=NAME.") for file in files
+    ]
     for role in {role for table in tables for role in table.cells} - {*_COUNTERS, "participant"}:
         for table in tables:
             if role not in table.cells:

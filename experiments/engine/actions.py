@@ -76,12 +76,12 @@ class Choose:
             stage.link.send({"type": "press_markers", "t_ns": stage.onset_ns, "codes": codes})
         if stage.autopilot:
             stage.autopilot.choose(self, stage.onset_ns)
-        press = next(_presses(stage, self.options, self.press_markers), None)
+        press = next(presses(stage, self.options, self.press_markers), None)
         if press is None:
             stage.record("miss")
             return None
         response = press["response"]
-        choice = Choice(response, self.options[response], _rt_s(stage, press))
+        choice = Choice(response, self.options[response], rt_s(stage, press))
         if self.until_timeout is None:
             stage.deadline_ns = None
         elif not stage.due():
@@ -114,10 +114,10 @@ class Adjust:
         )
         if stage.autopilot:
             stage.autopilot.adjust(self, stage.onset_ns)
-        for press in _presses(stage, {*self.responses, *self.confirm}, {}):
+        for press in presses(stage, {*self.responses, *self.confirm}, {}):
             if press["response"] in self.confirm:
                 stage.deadline_ns = None
-                return Rating(value, touched, _rt_s(stage, press))
+                return Rating(value, touched, rt_s(stage, press))
             value, touched = self.move(value, press["response"]), True
             stage.redraw({**self.values, "value": value})
         return Rating(value, touched, None)
@@ -163,18 +163,17 @@ class Ask:
         )
 
 
-def _rt_s(stage: Stage, press: Record) -> float:
-    rt_s: float = round((press["t_ns"] - stage.onset_ns) / 1e9, 6)
-    return rt_s
+def rt_s(stage: Stage, press: Record) -> float:
+    return round(int(press["t_ns"] - stage.onset_ns) / 1e9, 6)
 
 
-def _presses(stage: Stage, responses: Collection[str], markers: Mapping[str, str]) -> Iterator[Record]:
+def presses(stage: Stage, responses: Collection[str], markers: Mapping[str, str]) -> Iterator[Record]:
     """The presses that count as responses to this screen. One made before its onset never does."""
     for event in stage.arrivals():
         if event["type"] == "press" and event["response"] in responses and event["t_ns"] >= stage.onset_ns:
             response, t_ns = event["response"], event["t_ns"]
             stage.link.send(
                 *stage.marker(markers.get(response), t_ns),
-                {"type": "response", "t_ns": t_ns, "response": response, "rt_s": _rt_s(stage, event)},
+                {"type": "response", "t_ns": t_ns, "response": response, "rt_s": rt_s(stage, event)},
             )
             yield event

@@ -27,16 +27,16 @@ class Autopilot:
         self._buttons: dict[str, str] = {
             name: buttons[0] for name, buttons in rig.responses.items() if buttons
         }
-        self._seed = seed
+        self.seed = seed
         self._queue: list[tuple[int, int, Record]] = []
         self._ticket = itertools.count()
         self._player: Player | None = None
         self._log: Mapping[str, Any] = {}
-        self._rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
 
     def start_trial(self, step: str, index: int, log: Mapping[str, Any]) -> None:
         self._player, self._log = self.players.get(step), log
-        self._rng = stream(self._seed, "autopilot", step, index)
+        self.rng = stream(self.seed, "autopilot", step, index)
 
     def end_trial(self, seen: bool) -> None:
         if self._player and seen:
@@ -44,7 +44,7 @@ class Autopilot:
         self._player = None
 
     def ask_player(self, action: object) -> Answer | None:
-        return self._player.answer(action, self._log, self._rng) if self._player else None
+        return self._player.answer(action, self._log, self.rng) if self._player else None
 
     def choose(self, action: "Choose", onset_ns: int) -> None:
         options = {name: value for name, value in action.options.items() if name in self._buttons}

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from trialrig.experiments.engine.actions import Ask, Choose
@@ -74,13 +75,16 @@ class Session:
         return in_time and self._progress.next_row(segment.step) < segment.stop
 
     def _ask_opening_questions(self) -> None:
-        asked = []
-        for segment in filter(self._has_trials_left, self._plan.segments):
-            question = self._plan.steps[segment.step].task.opening_question()
-            if question and question.text not in asked:
-                asked.append(question.text)
-                if self._ask(question) == "stop":
-                    raise Aborted("the operator chose not to start", by_operator=False)
+        """Steps that ask the same are asked about once, with the `names` in their details."""
+        questions: dict[str, tuple[Ask, dict[str, None]]] = {}
+        for name, step in self._plan.steps.items():
+            if not self._progress.begun(name) and (question := step.task.opening_question()):
+                names = questions.setdefault(question.text, (question, {}))[1]
+                names |= dict.fromkeys(question.details.get("names", ()))
+        for question, names in questions.values():
+            text = f"{question.text} {', '.join(names)}".rstrip()
+            if self._ask(replace(question, text=text, details={"names": list(names)})) == "stop":
+                raise Aborted("the operator chose not to start", by_operator=False)
 
     def _owed(self) -> list[Segment]:
         """What an abort must not cut off, such as the debrief after a deception."""

@@ -26,6 +26,11 @@ _EVENT_COLUMNS: dict[str, dict[str, Any]] = {
         "Levels": {"0": "no", "1": "yes"},
     },
 }
+_SHOCK_EVENTS = {"delivered": "shock", "failed": "shock_uncertain"}
+_CURRENT = {
+    "Description": "The shock's current. The journal says whether it was measured or reported.",
+    "Units": "mA",
+}
 
 
 def write_runs(root: Path, session: RecordedSession) -> None:
@@ -36,9 +41,10 @@ def write_runs(root: Path, session: RecordedSession) -> None:
         stem = f"{session.who}_task-{run.label}_run-{run.number}"
         described = {name: _describe(column) for name, column in run.columns.items()}
         events = folder / ("func" if run.start["scanned"] else "beh") / f"{stem}_events.tsv"
-        columns = [*_EVENT_COLUMNS, *(name for name in described if name not in _EVENT_COLUMNS)]
+        extra = {"current_ma": _CURRENT} | described if run.of_type("shock") else described
+        columns = [*_EVENT_COLUMNS, *(name for name in extra if name not in _EVENT_COLUMNS)]
         write_tsv(events, columns, ([row.get(name) for name in columns] for row in event_rows(run)))
-        write_json(events.with_suffix(".json"), {**_about(run), **described, **_EVENT_COLUMNS, **_codes(run)})
+        write_json(events.with_suffix(".json"), {**_about(run), **extra, **_EVENT_COLUMNS, **_codes(run)})
         if run.trials:
             table = folder / "beh" / f"{stem}_beh.tsv"
             rows = ([trial["row"] + 1, *map(trial["log"].get, described)] for trial in run.trials)
@@ -78,6 +84,9 @@ def event_rows(run: Run) -> list[dict[str, Any]]:
             rows.append(
                 {"onset": time_s, "duration": 0, "trial_type": "stray_press", "response": record["response"]}
             )
+        elif kind == "shock" and record["event"] in _SHOCK_EVENTS:
+            shock = {"trial_type": _SHOCK_EVENTS[record["event"]], "current_ma": record.get("current_ma")}
+            rows.append({**trial, "onset": time_s, "duration": 0, **shock})
         elif kind == "run_end":
             # The closing blank only ends the screen before it.
             rows.remove(screen)

@@ -32,8 +32,10 @@ def _key(heading: str) -> str:
     return re.sub(r"[\s_\-]+", "", heading.strip("\"' ")).casefold()
 
 
-def read_table(file: Path, names: Mapping[str, Collection[str]], required: Collection[str]) -> Table:
-    """`names` gives each role the headings that it may have, the preferred one first."""
+def read_table(
+    file: Path, names: Mapping[str, Collection[str]], required: Collection[str], hint: str = ""
+) -> Table:
+    """`names` gives each role its possible headings, the preferred first. `hint` advises on a missing {role}."""
     try:
         if file.stat().st_size > MAX_BYTES:
             raise InputError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes.")
@@ -44,7 +46,9 @@ def read_table(file: Path, names: Mapping[str, Collection[str]], required: Colle
         raise InputError(f"Cannot read {file}: {failure.strerror}.") from None
     lines = text.split("\n", MAX_TITLE_LINES)
     try:
-        skipped, separator, headings, positions = _find_header(file, lines[:MAX_TITLE_LINES], names, required)
+        skipped, separator, headings, positions = _find_header(
+            file, lines[:MAX_TITLE_LINES], names, required, hint
+        )
         rows = csv.reader(
             io.StringIO("\n".join(lines[skipped + 1 :])), delimiter=separator, skipinitialspace=True
         )
@@ -72,7 +76,7 @@ def read_table(file: Path, names: Mapping[str, Collection[str]], required: Colle
 
 
 def _find_header(
-    file: Path, lines: list[str], names: Mapping[str, Collection[str]], required: Collection[str]
+    file: Path, lines: list[str], names: Mapping[str, Collection[str]], required: Collection[str], hint: str
 ) -> tuple[int, str, list[str], dict[str, int]]:
     """The first line that names the most roles under some separator."""
     best: tuple[int, str, list[str], dict[str, int]] = (0, ",", [], {})
@@ -91,8 +95,8 @@ def _find_header(
         if role not in positions:
             listed = ", ".join(heading.strip()[:40] for heading in headings[:40]) or "none"
             raise InputError(
-                f"{file} has no column '{next(iter(names[role]))}'. Its columns are: {listed}. "
-                f"Name the right one with --column {role}=NAME."
+                f"{file} has no column '{next(iter(names[role]))}'. Its columns are: {listed}."
+                + hint.format(role=role)
             )
     keys = [_key(heading) for heading in headings]
     for position in positions.values():

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from trialrig.analysis.models.catalogue import families
+from trialrig.analysis.readers.logs import read_logs
+from trialrig.analysis.readers.studies import read_study
+from trialrig.config.errors import InputError
+from trialrig.experiments.study.folder import Study
+from trialrig.launcher.simulating import simulate
+
+CLEAN = "participant,trial,choice,outcome\n007,1,1,1\n007,2,2,-1\n007,3,,\n007,10,2,1\n7,1,1,-1\n"
+EXPECTED = {
+    "participant": ["007"] * 4 + ["7"],
+    "choice": [0, 1, np.nan, 1, 0],
+    "outcome": [1, 0, np.nan, 1, 0],
+}
+HEADER, *ROWS = CLEAN.splitlines(keepends=True)
+
+
+def read(path, **columns):
+    return read_logs(path, families()["reversal"], columns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace("-1", "-1,0").replace(";2;1\n", ";2,0;1,0\n"),
+        CLEAN.replace(",,", ",NA,NA").replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        "Reversal study, choice data\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("\n", "\n,,,\n\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(HEADER, '"Participant_ID","TRIAL"," Choice ","Outcome"\n'),
+        HEADER + "".join(ROWS[index] for index in (3, 1, 4, 0, 2)),
+        HEADER + "".join(ROWS[:2]) + HEADER + "".join(ROWS[2:]),
+        "participant,choice,outcome\n007,0,1\n007,1,0\n007,n/a,NaN\n007,1,1\n7,0,0",
+        "participant,choice,outcome\n007,Left,WIN\n007,right,lose\n007,,\n007,RIGHT,win\n7,left,Lose",
+        "participant,choice,outcome\n007,1,25\n007,2,\N{MINUS SIGN}25\n007\n007,2,+25\n7,1,-25",
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_clean_result(write, text):
+    np.testing.assert_equal(read(write("t.csv", text)).to_dict("list"), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("-1", "2"), "column outcome: .* codes 1, 2, so it is unclear which is a reward"),
+        (CLEAN.replace("007,3,,", "007,3,0,1"), "line 4, column choice: '0' makes a third option"),
+        (CLEAN.replace("007,3,,", "007,3,1,maybe"), "line 4, column outcome: 'maybe' is not a known outcome"),
+        (CLEAN.replace("007,3,,", ",3,1,1"), "line 4, column participant: the participant is missing"),
+        (CLEAN.replace("007,3,,", "007,2,1,1"), "line 4, column trial: this trial number has come before"),
+        (CLEAN.replace("007,3,,", "007,3,1,1,0"), "line 4: 5 cells under 4 headings"),
+        (CLEAN.replace("participant", "subjID"), "--column participant=NAME"),
+        (CLEAN.replace("trial", "Choice"), "two columns are named"),
+        (HEADER, "no rows"),
+        ("", "has no column 'choice'"),
+    ],
+)
+def test_an_ambiguous_table_gets_a_message_that_names_the_cause(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read(write("t.csv", text))
+
+
+def test_a_folder_shares_one_coding_and_chains_a_persons_files_in_order(write, tmp_path):
+    write("logs/sub-a_run-10.csv", "key,outcome\nz,1")
+    write("logs/sub-a_run-2.csv", "key;outcome\nm;0\nz;0")
+    write("logs/b.tsv", "key\toutcome\nz\t1")
+    assert read(tmp_path / "logs", choice="key").to_numpy().tolist() == [
+        ["b", 1, 1],
+        ["a", 0, 0],
+        ["a", 1, 0],
+        ["a", 1, 1],
+    ]
+
+
+def test_blocks_that_restart_their_trial_numbers_stay_in_order(shared_data):
+    trials = read(shared_data / "hbayesdm-examples/prl_multipleB_exampleData.txt", participant="subjID")
+    assert trials.groupby("participant").size().tolist() == [600] * 3
+    assert trials.iloc[:2].to_numpy().tolist() == [["5038", 1, 1]] * 2
+
+
+def test_a_study_is_read_in_one_way_only_and_damage_is_reported(tmp_path):
+    simulate("reversal", tmp_path, 4, seed=1)
+    first, second, third, _ = sorted(tmp_path.glob("sourcedata/*/*/*.jsonl"))
+    for file in (first, second):
+        file.write_bytes(file.read_bytes().replace(b'"way":"simulation"', b'"way":"live"'))
+    third.write_bytes(third.read_bytes().replace(b'"onset"', b"onset", 1))
+    data = read_study(Study(tmp_path))
+    assert data.way == "live"
+    assert data.trials("reversal").groupby("participant").size().to_dict() == {"sim001": 80, "sim002": 80}
+    said = " ".join(data.warnings)
+    for phrase in (f"{first.name} has changed", "sub-sim003_ses-1 is left out", "not of the way 'live': 1"):
+        assert phrase in said

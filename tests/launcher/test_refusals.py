@@ -1,0 +1,42 @@
+"""What can be known beforehand is refused in one line, with no display anywhere near."""
+
+import os
+
+import pytest
+
+from support.studies import trialrig
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run typo.yaml --study s --participant 01", "typo.yaml, line 4: steps.learning.trails: unknown key"),
+        ("run impossible.yaml --study s --participant 01", "should rise and stay below trials (30)"),
+        ("run reversal --study s --participant ../01", "The participant id '../01' cannot be used"),
+        ("run reversal --study typo.yaml/s --participant 01", "Cannot write to the study folder"),
+        ("run reversal --study s --participant 01 --autopilot", "--autopilot needs --rehearse"),
+        ("run reversal-scanner --study s --participant 01", "needs scanner pulses"),
+        ("run reversal --study s --participant 01 --resume", "There is no session sub-01_ses-1"),
+        ("simulate reversal --study s --participants 2 --model reversal.ewe", "Did you mean 'reversal.ewa'?"),
+        (
+            "fit table.csv --model reversal --out s",
+            "has no column 'outcome'. Its columns are: participant, choice.",
+        ),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(tmp_path, write, arguments, message):
+    write("typo.yaml", "extends: reversal\nsteps:\n  learning:\n    trails: 80")
+    write("impossible.yaml", "extends: reversal\nsteps: {learning: {trials: 30}}")
+    write("table.csv", "participant,choice\n1,1")
+    done = trialrig(*arguments.split(), cwd=tmp_path, env=os.environ | {"DISPLAY": ""})
+    assert (done.returncode, done.stdout) == (2, "")
+    (line,) = done.stderr.splitlines()
+    assert message in line
+    assert not list(tmp_path.glob("s/**/sub-*"))
+
+
+def test_list_gives_one_name_a_line_when_piped():
+    assert {"reversal", "reversal-operant", "reversal-scanner"} <= set(
+        trialrig("list", "protocols").stdout.splitlines()
+    )
+    assert "reversal.two-rates-sticky" in trialrig("list", "models").stdout.splitlines()
