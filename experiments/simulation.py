@@ -1,8 +1,10 @@
 """Plays a session on a virtual clock, through the same engine as a live one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from trialrig.config.devices import TriggerBox
 from trialrig.config.rig import Rig, Scanner
+from trialrig.config.shocks import emulated_stimulator
 from trialrig.experiments.engine.autopilot import Autopilot
 from trialrig.experiments.engine.interfaces import Player, Record
 from trialrig.experiments.engine.session import Session
@@ -10,22 +12,34 @@ from trialrig.experiments.engine.stage import Stage
 from trialrig.experiments.engine.virtual import VirtualRecorder
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.progress import Progress
-from trialrig.hardware.scanner_emulator import ScannerEmulator
+from trialrig.hardware.clockwork import Timed
+from trialrig.hardware.pulses import PulseWatch
+from trialrig.hardware.scanner_emulator import ScannerEmulator, ScannerFault
 
 REFRESH_HZ = 60.0
 
 
 def emulated_rig() -> Rig:
     """The room of a simulation, or of a rehearsal that names no rig: it suits every protocol."""
-    return Rig(name="emulated", scanner=Scanner(pulse="5", dummies_send_pulses=False))
+    return Rig(
+        name="emulated",
+        scanner=Scanner(pulse="5", dummies_send_pulses=False),
+        markers=[TriggerBox(port="emulated-markers")],
+        stimulator=emulated_stimulator(),
+    )
 
 
 def simulate_session(
-    plan: Plan, players: Mapping[str, Player], progress: Progress | None = None
+    plan: Plan,
+    players: Mapping[str, Player],
+    progress: Progress | None = None,
+    scanner_faults: Iterable[ScannerFault] = (),
 ) -> list[Record]:
     """Return the journal's records, without its header."""
     autopilot = Autopilot(plan.rig, plan.seed, players)
-    scanner = ScannerEmulator(plan.protocol.scanner, plan.rig.scanner)
-    recorder = VirtualRecorder(plan.rig.display.refresh_hz or REFRESH_HZ, autopilot, scanner)
+    timed: list[Timed] = []
+    if (sequence := plan.protocol.scanner) and (scanner := plan.rig.scanner):
+        timed = [ScannerEmulator(sequence, scanner, scanner_faults), PulseWatch(sequence, scanner)]
+    recorder = VirtualRecorder(plan.rig.display.refresh_hz or REFRESH_HZ, autopilot, timed)
     Session(plan, progress or Progress(), Stage(recorder.display, recorder, autopilot), {}).play()
     return recorder.records

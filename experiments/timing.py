@@ -1,7 +1,6 @@
 """How well a run kept time."""
 
 import statistics
-from itertools import pairwise
 from typing import NamedTuple
 
 from trialrig.experiments.runs import Run
@@ -22,16 +21,26 @@ class RunTiming(NamedTuple):
 
 def onset_errors_ms(run: Run) -> list[float]:
     """Actual minus planned, for the screens that had a deadline and could meet it."""
-    # The first screen after time zero cannot appear until the pulse has arrived.
-    planned = (onset for onset in run.of_type("onset") if onset["planned_ns"] not in (None, run.zero_ns))
+    # A screen that is locked to a pulse cannot appear until the pulse has arrived.
+    no_deadline = {None, run.zero_ns, *(pulse["t_ns"] for pulse in run.of_type("pulse"))}
+    planned = (onset for onset in run.of_type("onset") if onset["planned_ns"] not in no_deadline)
     return [(onset["t_ns"] - onset["planned_ns"]) / 1e6 for onset in planned]
+
+
+def scan_pulses_ns(run: Run) -> list[int]:
+    """The pulses of this run's own scan. Any that came before the task waited for it are strays."""
+    waits_ns = [wait["t_ns"] for wait in run.of_type("awaiting_scanner")]
+    return [pulse["t_ns"] for pulse in run.of_type("pulse") if waits_ns and pulse["t_ns"] >= waits_ns[0]]
 
 
 def run_timing(run: Run) -> RunTiming:
     errors_ms = [abs(error) for error in onset_errors_ms(run)]
     refresh_hz = run.display.get("refresh_hz")
-    pulses_ns = [pulse["t_ns"] for pulse in run.of_type("pulse")]
-    gaps_s = [(later - earlier) / 1e9 for earlier, later in pairwise(pulses_ns)]
+    pulses_ns = scan_pulses_ns(run)
+    per_volume = (run.header["rig"]["scanner"] or {}).get("pulses_per_volume", 1)
+    gaps_s = [
+        (later - earlier) / 1e9 for earlier, later in zip(pulses_ns, pulses_ns[per_volume:], strict=False)
+    ]
     return RunTiming(
         refresh_hz=refresh_hz,
         vsync=run.display.get("vsync"),

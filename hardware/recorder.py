@@ -1,12 +1,12 @@
 """The recorder's loop: every record passes through it, to the journal and to the other two processes."""
 
-import time
+import contextlib
+import threading
 from collections.abc import Sequence
-from multiprocessing.connection import wait
-from typing import Any, Protocol
+from typing import Protocol
 
 from trialrig.hardware.pipes import GONE, Outbox, Pipe, Record
-from trialrig.hardware.scanner_emulator import ScannerEmulator
+from trialrig.hardware.switchboard import Device, Switchboard, stamped
 
 
 class Journal(Protocol):
@@ -16,54 +16,55 @@ class Journal(Protocol):
 
 
 class Recorder:
+    """If either other process dies, the devices see a `process_lost` record that names it.
+
+    Devices close in reverse order. The operator is still heard while they do.
+    """
+
     def __init__(
-        self, operator: Pipe, presentation: Pipe, journal: Journal, scanner: ScannerEmulator | None
+        self, operator: Pipe, presentation: Pipe, journal: Journal, devices: Sequence[Device]
     ) -> None:
         self._operator = operator
         self._presentation = presentation
         self._journal = journal
-        self._scanner = scanner
+        self._devices = devices
         self._to_operator = Outbox.to(operator)
         self._to_presentation = Outbox.to(presentation)
         self._to_journal = Outbox(self._write)
-        self._ended = False
+        self._board = Switchboard(devices, self._to_journal.put, self._to_presentation.put)
         self._told_of_disk = False
 
     def run(self, first: list[Record]) -> None:
-        """Start the session, and relay until the presentation is gone."""
-        self._to_journal.put(first)
-        self._to_presentation.put([{"type": "start", "t_ns": time.perf_counter_ns()}])
-        pipes: list[Any] = [self._presentation, self._operator]
-        while self._presentation in pipes:
-            ready: list[Any] = wait(pipes, self._until_pulse_s())
-            for pipe in ready:
-                try:
-                    records = pipe.recv()
-                except GONE:
-                    pipes.remove(pipe)
-                    if pipe is self._operator:
-                        self._abort("the operator's process went away")
-                    continue
-                (self.publish if pipe is self._operator else self._from_presentation)(records)
-            if self._scanner and (pulses := self._scanner.pulses_until(time.perf_counter_ns())):
-                self.publish(pulses)
-        if not self._ended:
-            end = {"status": "interrupted", "reason": "the presentation's process went away"}
-            self._to_journal.put([{"type": "session_end", "t_ns": time.perf_counter_ns(), **end}])
-        self._to_journal.close()
-        self._to_operator.close()
+        """Start the session, relay until the presentation is gone, and close the devices."""
+        with contextlib.ExitStack() as closing:
+            for last_step in (self._to_operator.close, self._to_journal.close, self._board.settle):
+                closing.callback(last_step)
+            for device in self._devices:
+                closing.callback(device.close)
+            self._to_journal.put(first)
+            self._to_presentation.put([stamped("start")])
+            for device in self._devices:
+                device.start(self._board)
+            threading.Thread(target=self._follow_operator, daemon=True).start()
+            self._follow_presentation()
 
-    def publish(self, records: list[Record]) -> None:
-        """Pass on input from a port or the operator. Any thread may call this."""
-        self._to_presentation.put(records)
-        self._to_journal.put(records)
+    def _follow_presentation(self) -> None:
+        ended = False
+        with contextlib.suppress(*GONE):
+            while True:
+                records = self._presentation.recv()
+                self._board.log(records)
+                ended = ended or any(record["type"] == "session_end" for record in records)
+        if not ended:
+            end = stamped("session_end", status="interrupted", reason="the presentation's process went away")
+            self._board.log([stamped("process_lost", process="presentation"), end])
 
-    def _from_presentation(self, records: list[Record]) -> None:
-        for record in records:
-            self._ended = self._ended or record["type"] == "session_end"
-            if self._scanner:
-                self._scanner.follow(record)
-        self._to_journal.put(records)
+    def _follow_operator(self) -> None:
+        with contextlib.suppress(*GONE):
+            while True:
+                self._board.publish([{**record, "by": "operator"} for record in self._operator.recv()])
+        self._board.publish([stamped("process_lost", process="operator")])
+        self._board.abort("the operator's process went away")
 
     def _write(self, records: list[Record]) -> None:
         self._journal.append(records)
@@ -71,14 +72,4 @@ class Recorder:
         self._to_operator.put(records)
         if self._journal.failure and not self._told_of_disk:
             self._told_of_disk = True
-            self._abort(self._journal.failure)
-
-    def _abort(self, reason: str) -> None:
-        self.publish(
-            [{"type": "command", "t_ns": time.perf_counter_ns(), "command": "abort", "reason": reason}]
-        )
-
-    def _until_pulse_s(self) -> float | None:
-        if self._scanner is None or self._scanner.next_pulse_ns is None:
-            return None
-        return max(0.0, (self._scanner.next_pulse_ns - time.perf_counter_ns()) / 1e9)
+            self._board.abort(self._journal.failure)

@@ -6,7 +6,7 @@ from pathlib import Path
 from trialrig.analysis.models.catalogue import SettingError, find_models
 from trialrig.analysis.models.players import make_players
 from trialrig.config.errors import InputError
-from trialrig.config.rig import load_rig
+from trialrig.config.rig import Rig, load_rig
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.processes.operating import Outcome, RunningSession
@@ -40,7 +40,7 @@ def start_session(
     participant: str,
     session: str = "1",
     *,
-    rig: str | Path | None = None,
+    rig: str | Path | Rig | None = None,
     seed: int | None = None,
     group: str | None = None,
     rehearse: bool = False,
@@ -53,7 +53,8 @@ def start_session(
         raise InputError("--autopilot needs --rehearse: a model never plays a live session.")
     who, loaded = SessionId.checked(participant, session), open_protocol(protocol)
     way: Way = "rehearsal" if rehearse else "live"
-    room = emulated_rig() if rehearse and rig is None else load_rig(rig)
+    given = emulated_rig() if rehearse and rig is None else rig
+    room = given if isinstance(given, Rig) else load_rig(given)
     if not resume:
         check_rig_suits(loaded.protocol, room)
     for undelivered in deliver_all():

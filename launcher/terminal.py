@@ -1,5 +1,6 @@
 """The operator's console in a terminal: shows progress and takes typed commands."""
 
+import queue
 import signal
 import sys
 import threading
@@ -9,48 +10,96 @@ from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.launcher.commands.shared import say
 from trialrig.launcher.sessions import follow
 
-_COMMANDS = {"p": "pause", "c": "continue", "a": "abort"}
+# What ends or repeats a run is typed in full, so that a slip of one key cannot do it.
+_COMMANDS = {"p": "pause", "c": "continue", "redo": "redo", "skip": "skip", "abort": "abort"}
+_WITH_TEXT = {"note": "note", "n": "note", "adverse": "adverse_event"}
+_SCANNER_FAULTS = ("stop", "lose", "double")
 
 
 class Terminal:
     def __init__(self, running: RunningSession) -> None:
         self._running = running
         self._question: Record | None = None
+        self._flags: list[Record] = []
+        self._over = False
+        self._typed_afterwards: queue.SimpleQueue[None] = queue.SimpleQueue()
 
     def attend(self) -> Outcome:
         plan = self._running.plan
         say(f"{plan.way.capitalize()} session {plan.who} of {plan.protocol.name}, seed {plan.seed}.")
-        say(
-            f"To pause: {plan.rig.pause_key}, or type p and Enter (c continues). "
-            f"To abort: {plan.rig.abort_key} or Ctrl-C."
-        )
+        self._say_commands()
+        for flag in self._running.earlier_flags:
+            self._show(flag)
         # A handler runs between two lines of the main thread, which may hold the pipe's lock.
         previous = signal.signal(
             signal.SIGINT, lambda *_: threading.Thread(target=self._running.command, args=["abort"]).start()
         )
         threading.Thread(target=self._read_commands, daemon=True).start()
         try:
-            return follow(self._running, self._show)
+            outcome = follow(self._running, self._show)
         finally:
             signal.signal(signal.SIGINT, previous)
+        self._over = True
+        for flag in self._flags:
+            say(f"FOR THE OPERATOR: {flag['text']}")
+        if self._flags and sys.stdin.isatty():
+            say("Press Enter once you have read this.")
+            self._typed_afterwards.get()
+        return outcome
+
+    def _say_commands(self) -> None:
+        plan, rig = self._running.plan, self._running.plan.rig
+        say(f"Keys: {rig.pause_key} pauses; {rig.abort_key} or Ctrl-C aborts.")
+        say(
+            "Or type, then Enter: p (pause), c (continue), redo (this block), skip (this step), note TEXT, abort."
+        )
+        if any(getattr(step.task.settings, "shocks", False) for step in plan.steps.values()):
+            say(f"Shocks: {rig.stop_key} or s stops them. Also: adverse TEXT, reattached (the electrode).")
+        if plan.way == "rehearsal" and plan.protocol.scanner:
+            say("The emulated scanner obeys: scanner stop, scanner lose, scanner double.")
 
     def _read_commands(self) -> None:
         # Unbuffered, since Python cannot exit while a thread holds the lock of a buffered stdin.
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as typed:
             for line in typed:
+                if self._over:
+                    break
                 self._obey(line.decode(errors="replace").strip())
+        self._typed_afterwards.put(None)
 
     def _obey(self, text: str) -> None:
-        question = self._question
-        if (
-            question
-            and text
-            and (text in question["answers"] or not (question["answers"] or text in _COMMANDS))
-        ):
-            self._question = None
-            self._running.answer(question, text)
+        running, question = self._running, self._question
+        word, _, rest = text.partition(" ")
+        word, rest = word.lower(), rest.strip()
+        answers = {answer.lower(): answer for answer in question["answers"]} if question else {}
+        if text.lower() in ("s", "stop"):
+            running.command("stop_shocks")
+        if question and text.lower() in answers:
+            self._answer(question, answers[text.lower()])
         elif text.lower() in _COMMANDS:
-            self._running.command(_COMMANDS[text.lower()])
+            running.command(_COMMANDS[word])
+        elif word in _WITH_TEXT and rest:
+            running.send(_WITH_TEXT[word], text=rest)
+        elif text.lower() == "reattached":
+            running.send("electrode_reattached")
+        elif text.lower() == "seen":
+            for flag in self._flags:
+                running.command("acknowledge", flag=flag["t_ns"])
+            self._flags = []
+        elif word == "scanner" and rest in _SCANNER_FAULTS and running.emulators:
+            running.send("scanner_fault", fault=rest)
+        elif text.lower() in ("s", "stop"):
+            pass
+        elif question and not answers:
+            self._answer(question, text)
+        elif question:
+            say(f"Please answer {' or '.join(question['answers'])}.")
+        elif text:
+            self._say_commands()
+
+    def _answer(self, question: Record, answer: str) -> None:
+        self._question = None
+        self._running.answer(question, answer)
 
     def _show(self, record: Record) -> None:
         match record["type"]:
@@ -74,6 +123,22 @@ class Terminal:
                 say("A pause begins or ends once the present trial is over.")
             case "paused" | "continued" as state:
                 say(f"{state.capitalize()}.")
+            case "note":
+                say("Noted.")
+            case "alarm":
+                say(f"ALARM: {record['message']}")
+            case "shock":
+                say(record["text"])
+            case "flag":
+                self._flags.append(record)
+                say(f"FOR THE OPERATOR: {record['text']} (Type seen to acknowledge.)")
+            case "verdict":
+                outcome = "went well" if record["ok"] else "needs a look"
+                say(f"Step {record['step']}, block {record['block']} {outcome}:")
+                for finding in record["findings"]:
+                    say(f"  {'ok   ' if finding.ok else 'CHECK'}  {finding.text}")
             case "question":
                 self._question = record
                 say(record["text"] + (f" [{' / '.join(record['answers'])}]" if record["answers"] else ""))
+            case "question_withdrawn":
+                self._question = None

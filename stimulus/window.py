@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 # Keeps PsychoPy from adding packages of its own to the import path.
@@ -68,10 +68,19 @@ class _Sprite:
 class Window:
     """The engine's display in a live or rehearsed session."""
 
-    def __init__(self, rig: Rig, protocol: Protocol, drawings: Sequence[Drawing], needs_vsync: bool) -> None:
+    def __init__(
+        self,
+        rig: Rig,
+        protocol: Protocol,
+        drawings: Sequence[Drawing],
+        needs_vsync: bool,
+        press_emulated: Callable[[str, bool], None] | None = None,
+    ) -> None:
+        """`press_emulated(button, down)` is given in a rehearsal, where keys stand in for serial boxes."""
         logging.console.setLevel(logging.ERROR)
         self._rig = rig
         self.psychopy = _open(rig, protocol.background)
+        self._background = self._cleared_to = protocol.background
         size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
         self._field = Field.on(rig.display, size_px, protocol.field_height_deg)
         self._sprites: dict[Picture, _Sprite] = {}
@@ -83,11 +92,11 @@ class Window:
             self._build(drawing.pictures())
         self._speaker = Speaker((tone for drawing in drawings for tone in drawing.tones.values()), rig.sound)
         self._responses = rig.response_by_button()
-        self._commands = {rig.abort_key: "abort", rig.pause_key: "toggle_pause"}
+        self._commands = rig.command_by_key()
+        self._press_emulated = press_emulated
         self._pulse_key = rig.scanner.pulse if rig.scanner else None
-        self._keys = Keys(
-            {*self._responses, *self._commands, *([self._pulse_key] if self._pulse_key else [])}
-        )
+        self._keys = Keys(rig.keyboard_keys(rehearsal=press_emulated is not None))
+        self._stand_ins = rig.stand_in_keys()
         self.psychopy.winHandle.push_handlers(on_mouse_press=self._on_click)
         self._refresh = measure_refresh(self._swap, time.sleep, rig.display, needs_vsync)
         self.period_ns = round(1e9 / self._refresh.rate_hz)
@@ -109,6 +118,10 @@ class Window:
 
     def flip(self, screen: Any, elapsed_s: float, is_onset: bool) -> int:
         """Draw a screen, wait for the refresh that shows it, and return that moment."""
+        background = screen.drawing.background or self._background
+        if background != self._cleared_to:
+            self._cleared_to = self.psychopy.color = background
+            self.psychopy.clearBuffer()
         self._places = screen.layout(elapsed_s)
         self._build(place.picture for place in self._places)
         for place in self._places:
@@ -136,6 +149,8 @@ class Window:
             if key in self._responses:
                 kind = "press" if down else "release"
                 events.append({"type": kind, "t_ns": t_ns, "button": key, "response": self._responses[key]})
+            elif self._press_emulated and key in self._stand_ins:
+                self._press_emulated(self._stand_ins[key], down)
             elif down and key == self._pulse_key:
                 events.append({"type": "pulse", "t_ns": t_ns})
             elif down:

@@ -1,10 +1,10 @@
 """The display and the recorder of a simulation: a virtual clock and a list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from trialrig.experiments.engine.autopilot import Autopilot
 from trialrig.experiments.engine.interfaces import Record, Screen
-from trialrig.hardware.scanner_emulator import ScannerEmulator
+from trialrig.hardware.clockwork import Timed
 
 
 class VirtualDisplay:
@@ -39,19 +39,25 @@ class VirtualDisplay:
 
 
 class VirtualRecorder:
-    """Keeps the records in memory, and gives the scanner's pulses."""
+    """Keeps the records in memory, and runs the emulated scanner and its watch on the virtual clock."""
 
-    def __init__(self, refresh_hz: float, autopilot: Autopilot, scanner: ScannerEmulator) -> None:
+    def __init__(self, refresh_hz: float, autopilot: Autopilot, timed: Sequence[Timed]) -> None:
         self.records: list[Record] = []
-        self.display = VirtualDisplay(refresh_hz, lambda: [autopilot.next_event_ns(), scanner.next_pulse_ns])
-        self._scanner = scanner
+        self.display = VirtualDisplay(
+            refresh_hz, lambda: [autopilot.next_event_ns(), *(part.next_ns for part in timed)]
+        )
+        self._timed = timed
 
     def send(self, *records: Record) -> None:
         self.records += records
-        for record in records:
-            self._scanner.follow(record)
+        for part in self._timed:
+            for record in records:
+                part.follow(record)
 
     def poll(self) -> list[Record]:
-        pulses = self._scanner.pulses_until(self.display.now_ns())
-        self.records += pulses
-        return pulses
+        arrived = []
+        for part in self._timed:
+            if records := part.due(self.display.now_ns()):
+                self.send(*records)
+                arrived += records
+        return arrived

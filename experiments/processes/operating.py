@@ -11,10 +11,14 @@ from typing import Any
 
 from trialrig.config.errors import InputError, SessionError
 from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.flags import open_flags
 from trialrig.experiments.processes.presenting import MakePlayers, present
-from trialrig.experiments.processes.recording import record
+from trialrig.experiments.processes.recording import RecorderFiles, record
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.spool import Undelivered
+from trialrig.experiments.verdict import Verdicts
+from trialrig.hardware.emulators.bench import bench_in_process
+from trialrig.hardware.emulators.catalogue import emulators_for
 from trialrig.hardware.pipes import GONE
 
 _EXIT_WAIT_S = 5.0
@@ -31,27 +35,41 @@ class Outcome:
 
 
 class RunningSession:
-    """Iterate over `records()` to follow the session, then call `finish()`. Any thread may `send`."""
+    """Iterate over `records()` to follow the session, then call `finish()`. Any thread may `send`.
+
+    In a rehearsal, `emulators` reaches the emulated devices until `finish()`.
+    """
 
     def __init__(self, booking: Booking, make_players: MakePlayers | None = None) -> None:
         self.plan = booking.plan
         self._booking = booking
+        earlier = booking.study.read(booking.who) if booking.part > 1 else None
+        # What the operator has yet to acknowledge from before a resume.
+        self.earlier_flags = (
+            open_flags(record for part in earlier.parts for record in part) if earlier else []
+        )
         self._end: Record = {"status": "interrupted", "reason": "the recorder's process went away"}
         self._closed: Record = {"unwritten": b""}
         self._refusal: Exception | None = None
         self._sending = threading.Lock()
+        self._bench = contextlib.ExitStack()
+        self.emulators = None
+        if self.plan.way == "rehearsal":
+            self.emulators = self._bench.enter_context(bench_in_process(emulators_for(self.plan.rig)))
         context = multiprocessing.get_context("spawn")
         self._pipe, to_operator = context.Pipe()
         to_presentation, to_recorder = context.Pipe()
         header = self.plan.header(booking.part)
+        self._verdicts = Verdicts(header)
+        files = RecorderFiles(booking.local_journal, booking.recorder_lock, booking.study.root)
         self.recorder = context.Process(
             target=record,
-            args=(header, booking.local_journal, booking.recorder_lock, to_operator, to_presentation),
+            args=(header, files, self.emulators, to_operator, to_presentation),
             name="trialrig-recorder",
         )
         self.presentation = context.Process(
             target=present,
-            args=(header, booking.progress, make_players, to_recorder),
+            args=(header, booking.progress, make_players, self.emulators, to_recorder),
             name="trialrig-presentation",
         )
         self._spawned_ns = time.perf_counter_ns()
@@ -67,14 +85,17 @@ class RunningSession:
             self._pipe.send([{"type": kind, "t_ns": time.perf_counter_ns(), **fields}])
 
     def command(self, command: str, **fields: Any) -> None:
-        """`pause`, `continue` or `abort`."""
+        """`pause`, `continue`, `redo`, `skip`, `abort`, `stop_shocks` or `acknowledge`."""
         self.send("command", command=command, **fields)
 
     def answer(self, question: Record, answer: str) -> None:
         self.send("answer", to=question["t_ns"], answer=answer)
 
     def records(self) -> Iterator[Record]:
-        """Each record once it is in the journal, until the session is over."""
+        """Each record once it is in the journal, until the session is over.
+
+        A `verdict` record follows each run that had trials. It is derived, so it is not in the journal.
+        """
         while True:
             try:
                 batch = self._pipe.recv()
@@ -91,6 +112,7 @@ class RunningSession:
                     if item["type"] == "session_end":
                         self._end = item
                     yield item
+                    yield from self._verdicts.after(item)
 
     def finish(self) -> Outcome:
         """Wait for the end, and copy the journal into the study."""
@@ -100,6 +122,7 @@ class RunningSession:
             process.join(_EXIT_WAIT_S)
             process.kill()
         self._pipe.close()
+        self._bench.close()
         began = self._booking.local_journal.exists()
         undelivered = self._booking.close(self._closed["unwritten"])
         if self._refusal:

@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable, Mapping
 
 from trialrig.config.errors import InputError
-from trialrig.experiments.engine.autopilot import Autopilot
 from trialrig.experiments.engine.interfaces import Player, Record
 from trialrig.experiments.engine.session import Session
 from trialrig.experiments.engine.stage import Stage
 from trialrig.experiments.plan import Plan
+from trialrig.experiments.processes.fingers import Fingers, FingersAutopilot
 from trialrig.experiments.progress import Progress
 from trialrig.experiments.tasks import find_class
+from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Pipe
 from trialrig.stimulus.drawing import Drawing, SessionDrawing
 
@@ -26,7 +27,7 @@ class _RecorderGone(BaseException):
     """Nothing more can be recorded, so nothing more may be shown."""
 
 
-class _RecorderLink:
+class RecorderLink:
     def __init__(self, pipe: Pipe) -> None:
         self._pipe = pipe
 
@@ -34,6 +35,12 @@ class _RecorderLink:
         try:
             if records:
                 self._pipe.send(list(records))
+        except GONE:
+            raise _RecorderGone from None
+
+    def await_word(self) -> None:
+        try:
+            self._pipe.recv()
         except GONE:
             raise _RecorderGone from None
 
@@ -56,6 +63,14 @@ def make_drawings(plan: Plan) -> dict[str | None, Drawing]:
     return drawings
 
 
+def needs_vsync(plan: Plan) -> bool:
+    """Whether onsets will be set against another machine's clock, or against a shock."""
+    steps = plan.steps.values()
+    marks = bool(plan.rig.markers) and any(any(step.marker_codes.values()) for step in steps)
+    shocks = any(getattr(step.task.settings, "shocks", False) for step in steps)
+    return plan.way == "live" and (marks or shocks or any(segment.scanned for segment in plan.segments))
+
+
 def check_display_exists() -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError(
@@ -63,21 +78,37 @@ def check_display_exists() -> None:
         )
 
 
-def present(header: Record, progress: Progress, make_players: MakePlayers | None, recorder: Pipe) -> None:
+def present(
+    header: Record,
+    progress: Progress,
+    make_players: MakePlayers | None,
+    emulators: Remote | None,
+    recorder: Pipe,
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(_RecorderGone):
-        _present(Plan.from_header(header), progress, make_players, recorder)
+        _present(Plan.from_header(header), progress, make_players, emulators, recorder)
 
 
-def _present(plan: Plan, progress: Progress, make_players: MakePlayers | None, recorder: Pipe) -> None:
+def _present(
+    plan: Plan, progress: Progress, make_players: MakePlayers | None, emulators: Remote | None, recorder: Pipe
+) -> None:
     from trialrig.stimulus.window import Window
 
-    link = _RecorderLink(recorder)
+    link = RecorderLink(recorder)
     drawings = make_drawings(plan)
-    needs_vsync = plan.way == "live" and any(segment.scanned for segment in plan.segments)
+    fingers = Fingers(emulators) if emulators else None
+    # No window opens unless every device has.
+    link.await_word()
     try:
-        autopilot = Autopilot(plan.rig, plan.seed, make_players(plan)) if make_players else None
-        window = Window(plan.rig, plan.protocol, list(drawings.values()), needs_vsync)
+        autopilot = FingersAutopilot(plan, make_players(plan), fingers) if make_players else None
+        window = Window(
+            plan.rig,
+            plan.protocol,
+            list(drawings.values()),
+            needs_vsync(plan),
+            fingers.hold if fingers else None,
+        )
     except InputError as refusal:
         link.send({"type": "refusal", "message": str(refusal)})
         return
@@ -86,10 +117,7 @@ def _present(plan: Plan, progress: Progress, make_players: MakePlayers | None, r
     gc.freeze()
     with contextlib.closing(window):
         link.send({"type": "display", "t_ns": time.perf_counter_ns(), **window.description})
-        try:
-            recorder.recv()
-        except GONE:
-            return
+        link.await_word()
         stage = Stage(window, link, autopilot)
         try:
             Session(plan, progress, stage, drawings).play()

@@ -1,41 +1,70 @@
-"""The recorder process: holds the lock on the participant and is the journal's only writer."""
+"""The recorder process: owns the ports, holds the lock on the participant and is the journal's only writer."""
 
 import contextlib
+import gc
 import signal
-import time
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
+from trialrig.config.errors import InputError
 from trialrig.config.protocol import Protocol
 from trialrig.config.rig import Rig
 from trialrig.experiments.journal import JournalWriter
+from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Pipe, Record
+from trialrig.hardware.ports import Ports
+from trialrig.hardware.priority import raise_priority
 from trialrig.hardware.recorder import Recorder
-from trialrig.hardware.scanner_emulator import ScannerEmulator
+from trialrig.hardware.room import open_room
+from trialrig.hardware.switchboard import Device, stamped
 
 
-def record(header: Record, file: Path, lock: Path, operator: Pipe, presentation: Pipe) -> None:
+class RecorderFiles(NamedTuple):
+    journal: Path
+    lock: Path
+    study: Path
+
+
+def record(
+    header: Record, files: RecorderFiles, emulators: Remote | None, operator: Pipe, presentation: Pipe
+) -> None:
     # Ctrl-C reaches every process of a terminal. The operator's turns it into an abort.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    assert (emulators is not None) == (header["way"] == "rehearsal")
+    with FileLock(files.lock), contextlib.suppress(*GONE):
+        operator.send([stamped("hello")])
+        try:
+            _record(header, files, emulators, operator, presentation)
+        except InputError as refusal:
+            operator.send([{"type": "refusal", "message": str(refusal)}])
+
+
+def _record(
+    header: Record, files: RecorderFiles, emulators: Remote | None, operator: Pipe, presentation: Pipe
+) -> None:
     protocol, rig = Protocol.model_validate(header["protocol"]), Rig.model_validate(header["rig"])
-    with FileLock(lock), contextlib.suppress(*GONE):
-        operator.send([{"type": "hello", "t_ns": time.perf_counter_ns()}])
+    ports = Ports(rig, emulators)
+    with contextlib.ExitStack() as on_refusal:
+        devices: list[Device] = open_room(rig, ports, protocol.scanner)
+        for device in devices:
+            on_refusal.callback(device.close)
+        presentation.send([stamped("devices_open")])
         # No journal is begun unless the window opened, so a refused start leaves nothing behind.
         first = presentation.recv()
         if first[0]["type"] == "refusal":
-            operator.send(first)
-            return
+            raise InputError(first[0]["message"])
         try:
-            journal = JournalWriter(file, header)
+            journal = JournalWriter(files.journal, header)
         except OSError as failure:
-            operator.send(
-                [{"type": "refusal", "message": f"Cannot write to {file.parent}: {failure.strerror}."}]
-            )
-            return
-        scanner = ScannerEmulator(protocol.scanner, rig.scanner) if header["way"] == "rehearsal" else None
-        try:
-            Recorder(operator, presentation, journal, scanner).run(first)
-        finally:
-            unwritten = journal.close()
-        operator.send([{"type": "closed", "unwritten": unwritten}])
+            raise InputError(f"Cannot write to {files.journal.parent}: {failure.strerror}.") from None
+        on_refusal.pop_all()
+    # A full collection would hold a time stamp up for tens of milliseconds.
+    gc.freeze()
+    first.append(stamped("recorder", priority=raise_priority(), ports=ports.places))
+    try:
+        Recorder(operator, presentation, journal, devices).run(first)
+    finally:
+        unwritten = journal.close()
+    operator.send([{"type": "closed", "unwritten": unwritten}])

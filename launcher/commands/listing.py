@@ -23,7 +23,10 @@ def _described(what: str) -> dict[str, str]:
 
         return {model.name: ", ".join(model.free) for model in find_models(families())}
     if what == "devices":
-        return {"keyboard": "Keys, and button boxes or scanner pulses that arrive as keys."}
+        from trialrig.config.devices import INPUTS, OUTPUTS
+
+        kinds = {schema.model_fields["kind"].default: str(schema.__doc__) for schema in (*INPUTS, *OUTPUTS)}
+        return {"keyboard": "Keys, and button boxes or scanner pulses that arrive as keys.", **kinds}
     from trialrig.config.documents import read_document, shipped_names
 
     kind = what.removesuffix("s")

@@ -1,0 +1,1 @@
+"""Byte-level stand-ins for serial devices, which the real drivers talk to."""

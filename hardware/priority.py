@@ -1,0 +1,20 @@
+"""Lets a process that mostly sleeps wake at once."""
+
+import contextlib
+import os
+import sys
+
+import psutil
+
+
+def raise_priority() -> str:
+    """Take what the system allows, for this thread and those that it starts. Say what that was."""
+    # A thread that wakes waits this long for one that is running Python. The default is 5 ms.
+    sys.setswitchinterval(0.0002)
+    with contextlib.suppress(PermissionError, psutil.AccessDenied):
+        if sys.platform == "linux":
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+            return "real-time"
+        psutil.Process().nice(psutil.HIGH_PRIORITY_CLASS if sys.platform == "win32" else -10)
+        return "high"
+    return "normal"

@@ -1,0 +1,87 @@
+"""Holds a scanner's pulses against its TR. It knows no clock, so it serves a simulation and a journal too."""
+
+from collections import deque
+
+from trialrig.config.protocol import Scanning
+from trialrig.config.rig import Scanner
+from trialrig.hardware.pipes import Record
+
+# One lost volume leaves a gap of two TRs, and must not end a run. Nor must a computer that stalls briefly.
+_STOPPED_TRS = 2.5
+_STOPPED_AT_LEAST_S = 3.0
+
+
+def pulses_per_scan(sequence: Scanning, scanner: Scanner) -> int | None:
+    """How many pulses a sequence of fixed length sends."""
+    volumes = getattr(sequence, "volumes", None)
+    if volumes is None:
+        return None
+    return (volumes + sequence.dummy_volumes * scanner.dummies_send_pulses) * scanner.pulses_per_volume
+
+
+class Spacing:
+    """Compares each pulse with the one a volume earlier, so slices need not be evenly spread."""
+
+    def __init__(self, tr_s: float, pulses_per_volume: int) -> None:
+        self._tr_ns = tr_s * 1e9
+        self._per_volume = pulses_per_volume
+        self._recent_ns: deque[int] = deque(maxlen=pulses_per_volume)
+
+    def missing_before(self, t_ns: int) -> int:
+        """How many pulses went missing since the last answer that was not 0. Negative for extra ones."""
+        missing = 0
+        if len(self._recent_ns) == self._per_volume:
+            missing = round(((t_ns - self._recent_ns[0]) / self._tr_ns - 1) * self._per_volume)
+        if missing:
+            self._recent_ns.clear()
+        self._recent_ns.append(t_ns)
+        return missing
+
+
+class PulseWatch:
+    """Raises alarms from a run's first pulse until its closing fixation."""
+
+    def __init__(self, sequence: Scanning, scanner: Scanner) -> None:
+        self._tr_s, self._per_volume = sequence.tr_s, scanner.pulses_per_volume
+        self._silence_s = max(_STOPPED_TRS * sequence.tr_s, _STOPPED_AT_LEAST_S)
+        self._spacing: Spacing | None = None
+        self._from_ns = self._count = 0
+        self._stopped_ns: int | None = None
+        self._alarms: list[Record] = []
+
+    @property
+    def next_ns(self) -> int | None:
+        return self._alarms[0]["t_ns"] if self._alarms else self._stopped_ns
+
+    def follow(self, record: Record) -> None:
+        match record["type"]:
+            case "awaiting_scanner":
+                self._spacing = Spacing(self._tr_s, self._per_volume)
+                self._from_ns, self._count, self._stopped_ns = record["t_ns"], 0, None
+            case "closing_fixation" | "run_end" | "session_end":
+                self._spacing = self._stopped_ns = None
+            case "pulse" if self._spacing and record["t_ns"] >= self._from_ns:
+                t_ns = record["t_ns"]
+                self._count += 1
+                self._stopped_ns = t_ns + round(self._silence_s * 1e9)
+                missing = self._spacing.missing_before(t_ns)
+                if missing > 0:
+                    lost = "A scanner pulse" if missing == 1 else f"{missing} scanner pulses"
+                    self._raise("pulse_missing", t_ns, f"{lost} did not come before pulse {self._count}.")
+                elif missing < 0:
+                    self._raise(
+                        "pulse_doubled", t_ns, f"An extra scanner pulse came, by pulse {self._count}."
+                    )
+
+    def due(self, now_ns: int) -> list[Record]:
+        if self._stopped_ns is not None and self._stopped_ns <= now_ns:
+            message = (
+                f"The scanner has stopped: no pulse for {self._silence_s:g} s after pulse {self._count}."
+            )
+            self._raise("scanner_stopped", self._stopped_ns, message)
+            self._spacing = self._stopped_ns = None
+        alarms, self._alarms = self._alarms, []
+        return alarms
+
+    def _raise(self, kind: str, t_ns: int, message: str) -> None:
+        self._alarms.append({"type": "alarm", "t_ns": t_ns, "kind": kind, "message": message})
