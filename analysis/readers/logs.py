@@ -1,6 +1,7 @@
 """Trials from one table or a folder of them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -69,12 +70,7 @@ def read_logs(
 def _keyed(table: Table, alone: bool) -> pd.DataFrame:
     """A table's keys and counters, in the order played."""
     cells = table.cells
-    trials = cells[[key for key in KEYS if key in cells]].copy()
-    for key in trials:
-        empty = trials[key].isin(["", "n/a", "NA"])
-        if empty.any():
-            raise table.error(int(empty.idxmax()), key, f"the {key} is missing.")
-        _refuse_case_twins(table, key)
+    trials = pd.DataFrame({key: _labels(table, key) for key in KEYS if key in cells}, index=cells.index)
     if "participant" not in trials:
         trials.insert(0, "participant", _participant_from_name(table, alone))
     counters = [name for name in _COUNTERS if name in cells]
@@ -105,14 +101,21 @@ def _keyed(table: Table, alone: bool) -> pd.DataFrame:
     return trials.loc[order.sort_values(["series", *counters], kind="stable").index]
 
 
-def _refuse_case_twins(table: Table, key: str) -> None:
-    seen: dict[str, str] = {}
-    for text in table.cells[key].unique():
-        if (twin := seen.setdefault(text.casefold(), text)) != text:
-            line = int((table.cells[key] == text).idxmax())
-            raise table.error(
-                line, key, f"'{text}' and '{twin}' differ only in letter case. Spell them alike."
-            )
+def _labels(table: Table, key: str) -> pd.Series:
+    """Ids and conditions as text. Leading zeros stay; the `.0` that a program added to a number goes."""
+    texts = table.cells[key]
+    labels: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for text in texts.value_counts().index:
+        label = re.sub(r"^([0-9]+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text))
+        labels[text] = spellings.setdefault(label.casefold(), label)
+        if label in ("", "n/a", "NA"):
+            raise table.error(int((texts == text).idxmax()), key, f"the {key} is missing.")
+        # Conditions are words, but ids such as aB3 and Ab3 can be two people.
+        if key == "participant" and labels[text] != label:
+            problem = f"'{text}' and '{labels[text]}' differ only in letter case. Spell them alike, or apart."
+            raise table.error(int((texts == text).idxmax()), key, problem)
+    return texts.map(labels)
 
 
 def _participant_from_name(table: Table, alone: bool) -> str:

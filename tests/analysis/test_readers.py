@@ -31,6 +31,7 @@ def read(path, **columns):
         CLEAN.replace(",", ";").replace("-1", "-1,0").replace(";2;1\n", ";2,0;1,0\n"),
         CLEAN.replace(",,", ",NA,NA").replace(",", "   "),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("\n7,", "\n7.0,").replace("007,2", "\uff10\uff10\uff17,2"),
         "Reversal study, choice data\n\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("\n", "\n,,,\n\n"),
@@ -65,6 +66,11 @@ def test_a_table_as_people_save_it_gives_the_clean_result(write, text):
 def test_an_ambiguous_table_gets_a_message_that_names_the_cause(write, text, message):
     with pytest.raises(InputError, match=message):
         read(write("t.csv", text))
+
+
+def test_a_condition_is_one_condition_in_any_letter_case(write):
+    table = write("t.csv", "participant,condition,choice,outcome\n1,FEAR,1,1\n1,fear,2,1\n1,fear,1,0")
+    assert read(table)["condition"].tolist() == ["fear"] * 3
 
 
 def test_a_folder_shares_one_coding_and_chains_a_persons_files_in_order(write, tmp_path):
