@@ -1,0 +1,78 @@
+"""Errors, response times and switches in volatile reward learning (Hein 2021)."""
+
+import pandas as pd
+
+from trialrig.analysis.fitting.dataset import KEYS
+
+_STRONG, _CHANCE = "where one colour pays at least 90 % of the time", "where both colours pay equally often"
+_BY_BLOCK = {
+    "error_rate": "Share of trials that were lost or missed",
+    "mean_rt_s": "Mean response time",
+    "switch_rate": "Share of choices of the other colour than the last one chosen",
+}
+_BLOCKS = (1, 2)
+
+DESCRIPTIONS = {
+    "misses": "Trials with no response. They count as errors, and the other measures leave them out.",
+    **{name: f"{about}." for name, about in _BY_BLOCK.items()},
+    **{
+        f"{outcome}_{move}": f"Share of pairs of successive choices that are a {outcome}, then a {move}."
+        for outcome in ("win", "lose")
+        for move in ("stay", "switch")
+    },
+    "mean_rt_win_s": "Mean response time on trials that were then won.",
+    "mean_rt_lose_s": "Mean response time on trials that were then lost.",
+    "mean_rt_strong_s": f"Mean response time {_STRONG}.",
+    "mean_rt_chance_s": f"Mean response time {_CHANCE}.",
+    "switch_rate_strong": f"Switch rate {_STRONG}.",
+    "switch_rate_chance": f"Switch rate {_CHANCE}.",
+    **{
+        f"block_{block}_{name}": f"{about}, in block {block}."
+        for name, about in _BY_BLOCK.items()
+        for block in _BLOCKS
+    },
+    "rated_anxiety": "Mean of the anxiety ratings inside the blocks.",
+}
+
+
+def _by_trial(trials: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each measure's value on each trial, and NaN where the trial does not count."""
+    choice, answered = trials["choice"], trials["choice"].notna()
+    known = trials.reindex(columns=["input", "outcome"])
+    won = (1 - (choice - known["input"]).abs()).fillna(known["outcome"]).where(answered)
+    runs = [name for name in (*KEYS, "session") if name in trials]
+    last = trials.assign(won=won)[answered].groupby(runs)[["choice", "won"]].shift().reindex(trials.index)
+    switched = (choice - last["choice"]).abs()
+    values = {"error_rate": (1 - won).where(answered, 1.0), "switch_rate": switched}
+    for outcome, was in (("win", last["won"]), ("lose", 1 - last["won"])):
+        values |= {f"{outcome}_stay": was * (1 - switched), f"{outcome}_switch": was * switched}
+    if "p_blue" not in trials:
+        return values
+    rt, bias = trials["rt"], (trials["p_blue"] - 0.5).abs().round(6)
+    values |= {"mean_rt_s": rt, "mean_rt_win_s": rt.where(won == 1), "mean_rt_lose_s": rt.where(won == 0)}
+    for phase, within in (("strong", bias >= 0.4), ("chance", bias == 0)):
+        values |= {f"mean_rt_{phase}_s": rt.where(within), f"switch_rate_{phase}": switched.where(within)}
+    for block in _BLOCKS if "block" in trials else ():
+        values |= {
+            f"block_{block}_{name}": values[name].where(trials["block"] == block) for name in _BY_BLOCK
+        }
+    return values | ({"rated_anxiety": trials["rating_anxiety"]} if "rating_anxiety" in trials else {})
+
+
+def measures(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each participant and condition. What the log cannot give is left out."""
+    keys = [trials[key] for key in KEYS if key in trials]
+    means = pd.DataFrame(_by_trial(trials)).groupby(keys, sort=False).mean().dropna(axis="columns", how="all")
+    misses = trials["choice"].isna().groupby(keys, sort=False).sum()
+    return pd.concat([misses.rename("misses"), means], axis="columns").reset_index()
+
+
+def curves(trials: pd.DataFrame, prediction: pd.Series) -> dict[str, tuple[pd.Series, pd.Series]]:
+    """By axis label: what each trial's choice was, and a model's probability of that."""
+    choice = trials["choice"]
+    if "p_blue" not in trials:
+        return {"Chose the option coded 1": (choice, prediction.where(choice.notna()))}
+    # Everyone has their own order of segments, so choices of blue would average out.
+    blue_better, known = trials["p_blue"] > 0.5, choice.notna() & (trials["p_blue"] != 0.5)
+    observed, predicted = (one.where(blue_better, 1 - one).where(known) for one in (choice, prediction))
+    return {"Chose the better colour": (observed, predicted)}

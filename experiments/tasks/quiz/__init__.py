@@ -1,0 +1,1 @@
+"""Questions that check whether the instructions were understood."""

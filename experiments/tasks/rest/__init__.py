@@ -1,0 +1,1 @@
+"""A timed rest or wait."""

@@ -1,0 +1,1 @@
+"""Words that the operator reads out, such as an induction or a debrief."""

@@ -1,0 +1,1 @@
+"""Volatile reward learning (Hein 2021)."""
