@@ -1,0 +1,6 @@
+description: Perceived Stress Scale, 10 items
+source: Cohen and Williamson (1988)
+rights: The wording needs the rights holder's permission.
+items: 10
+values: [0, 1, 2, 3, 4]
+reversed: [4, 5, 7, 8]

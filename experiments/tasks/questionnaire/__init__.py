@@ -1,0 +1,1 @@
+"""Questionnaires, answered on the screen or entered from paper."""
