@@ -1,0 +1,1 @@
+"""Avoidance after early bad experiences (Hopkins 2021)."""

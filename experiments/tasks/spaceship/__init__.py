@@ -1,0 +1,1 @@
+"""Aversive learning in a spaceship game (Wise & Dolan 2020; Hopkins 2021)."""
