@@ -13,10 +13,11 @@ _STOPPED_AT_LEAST_S = 3.0
 
 def pulses_per_scan(sequence: Scanning, scanner: Scanner) -> int | None:
     """How many pulses a sequence of fixed length sends."""
-    volumes = getattr(sequence, "volumes", None)
-    if volumes is None:
+    if sequence.volumes is None:
         return None
-    return (volumes + sequence.dummy_volumes * scanner.dummies_send_pulses) * scanner.pulses_per_volume
+    return (
+        sequence.volumes + sequence.dummy_volumes * scanner.dummies_send_pulses
+    ) * scanner.pulses_per_volume
 
 
 class Spacing:

@@ -7,6 +7,7 @@ import threading
 
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.processes.operating import Outcome, RunningSession
+from trialrig.experiments.shocks.prerequisites import shocking_steps
 from trialrig.launcher.commands.shared import say
 from trialrig.launcher.sessions import follow
 
@@ -53,7 +54,7 @@ class Terminal:
         say(
             "Or type, then Enter: p (pause), c (continue), redo (this block), skip (this step), note TEXT, abort."
         )
-        if any(getattr(step.task.settings, "shocks", False) for step in plan.steps.values()):
+        if shocking_steps(plan.protocol):
             say(f"Shocks: {rig.stop_key} or s stops them. Also: adverse TEXT, reattached (the electrode).")
         if plan.way == "rehearsal" and plan.protocol.scanner:
             say("The emulated scanner obeys: scanner stop, scanner lose, scanner double.")

@@ -102,6 +102,7 @@ class Window:
         self.period_ns = round(1e9 / self._refresh.rate_hz)
         self.description = {
             "size_px": size_px,
+            "covers_only_monitor": len(_monitors()) == 1 and rig.display.window_px is None,
             "field_height_px": self._field.unit_px,
             "refresh_hz": self._refresh.rate_hz,
             "vsync": self._refresh.vsync,
@@ -192,9 +193,13 @@ class Window:
                     return
 
 
+def _monitors() -> list[Any]:
+    return list(pyglet.canvas.get_display().get_screens())
+
+
 def _open(rig: Rig, background: str) -> Any:
     display = rig.display
-    monitors = pyglet.canvas.get_display().get_screens()
+    monitors = _monitors()
     # PsychoPy would fall back to the first monitor, which is the operator's.
     if display.monitor > len(monitors):
         raise InputError(

@@ -14,6 +14,8 @@ from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.flags import open_flags
 from trialrig.experiments.processes.presenting import MakePlayers, present
 from trialrig.experiments.processes.recording import RecorderFiles, record
+from trialrig.experiments.shocks.prerequisites import shocking_steps
+from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.spool import Undelivered
 from trialrig.experiments.verdict import Verdicts
@@ -125,6 +127,10 @@ class RunningSession:
         self._bench.close()
         began = self._booking.local_journal.exists()
         undelivered = self._booking.close(self._closed["unwritten"])
+        if began and shocking_steps(self.plan.protocol):
+            # A study that cannot be reached is told of through `undelivered`.
+            with contextlib.suppress(OSError):
+                write_record(self._booking.study.root, self.plan.who, self.plan.way)
         if self._refusal:
             raise self._refusal
         if not began:

@@ -1,0 +1,1 @@
+"""The rig check: tries a room's ports, markers, display and buttons before a participant's session."""
