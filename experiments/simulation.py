@@ -12,6 +12,7 @@ from trialrig.experiments.engine.stage import Stage
 from trialrig.experiments.engine.virtual import VirtualRecorder
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.progress import Progress
+from trialrig.experiments.shocks.simulated import simulated_link
 from trialrig.hardware.clockwork import Timed
 from trialrig.hardware.pulses import PulseWatch
 from trialrig.hardware.scanner_emulator import ScannerEmulator, ScannerFault
@@ -41,5 +42,6 @@ def simulate_session(
     if (sequence := plan.protocol.scanner) and (scanner := plan.rig.scanner):
         timed = [ScannerEmulator(sequence, scanner, scanner_faults), PulseWatch(sequence, scanner)]
     recorder = VirtualRecorder(plan.rig.display.refresh_hz or REFRESH_HZ, autopilot, timed)
-    Session(plan, progress or Progress(), Stage(recorder.display, recorder, autopilot), {}).play()
+    link = simulated_link(plan, recorder, recorder.display, autopilot)
+    Session(plan, progress or Progress(), Stage(recorder.display, link, autopilot), {}).play()
     return recorder.records

@@ -12,6 +12,7 @@ from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.experiments.protocols import LoadedProtocol, check_rig_suits, load_protocol
+from trialrig.experiments.shocks.prerequisites import check_can_start
 from trialrig.experiments.simulation import emulated_rig
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.folder import Study
@@ -65,6 +66,7 @@ def start_session(
             booking.plan_resume(loaded, room if rig else None, way, seed)
         else:
             booking.plan_new(loaded, room, way, seed, group)
+        check_can_start(booking.plan, booking.progress, booking.study.root)
         check_display_exists()
         for notice in booking.notices:
             notify(notice)

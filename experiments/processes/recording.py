@@ -1,6 +1,7 @@
 """The recorder process: owns the ports, holds the lock on the participant and is the journal's only writer."""
 
 import contextlib
+import functools
 import gc
 import signal
 from pathlib import Path
@@ -10,8 +11,11 @@ from filelock import FileLock
 
 from trialrig.config.errors import InputError
 from trialrig.config.protocol import Protocol
-from trialrig.config.rig import Rig
+from trialrig.config.rig import STIMULATOR, Rig
 from trialrig.experiments.journal import JournalWriter
+from trialrig.experiments.plan import Plan
+from trialrig.experiments.shocks.prerequisites import shocking_steps
+from trialrig.experiments.shocks.station import Station
 from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Pipe, Record
 from trialrig.hardware.ports import Ports
@@ -45,11 +49,17 @@ def _record(
     header: Record, files: RecorderFiles, emulators: Remote | None, operator: Pipe, presentation: Pipe
 ) -> None:
     protocol, rig = Protocol.model_validate(header["protocol"]), Rig.model_validate(header["rig"])
-    ports = Ports(rig, emulators)
+    gives_shocks = bool(shocking_steps(protocol))
+    ports = Ports(rig, emulators, stimulator_needed=gives_shocks)
     with contextlib.ExitStack() as on_refusal:
         devices: list[Device] = open_room(rig, ports, protocol.scanner)
         for device in devices:
             on_refusal.callback(device.close)
+        if gives_shocks and rig.stimulator:
+            # The Leiden generator's firmware waits for DTR. A trigger box needs no control line.
+            open_port = functools.partial(ports.open, STIMULATOR, control_lines=not rig.stimulator.dial_set)
+            devices.append(Station(Plan.from_header(header), files.study, open_port))
+            on_refusal.callback(devices[-1].close)
         presentation.send([stamped("devices_open")])
         # No journal is begun unless the window opened, so a refused start leaves nothing behind.
         first = presentation.recv()

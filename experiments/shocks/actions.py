@@ -10,10 +10,9 @@ from pydantic import BaseModel
 
 from trialrig.experiments.engine.actions import Adjust, Show
 from trialrig.experiments.engine.interfaces import Record, Screen
-from trialrig.experiments.engine.stage import Aborted, Stage
-from trialrig.experiments.shocks.settings import ShockStep
+from trialrig.experiments.engine.stage import Aborted, Stage, to_ns
+from trialrig.experiments.shocks.settings import ShockStep, TimedShockStep
 
-_AFTER_SHOCK_S = 0.5
 _STOPPED_S = 2.0
 
 
@@ -81,40 +80,71 @@ class Deliver:
 
 
 @dataclass(slots=True)
+class Prepare:
+    """Make sure of the go-ahead for at most `shocks` in this block's trials. Yield it as each trial starts.
+
+    It takes two frames, except in a new block or after a stop, when it waits for the operator.
+    """
+
+    settings: TimedShockStep
+    shocks: int
+
+    def perform(self, stage: Stage) -> None:
+        if self.settings.shocks:
+            _insist(stage, "prepare", shocks=self.shocks)
+
+
+@dataclass(slots=True)
+class ShockNow:
+    """Ask for one shock as the present screen ends, without waiting. A row gets at most one, ever.
+
+    The guard may refuse it, so the journal's `shock` records say what was given, and the trial does not.
+    """
+
+    settings: TimedShockStep
+
+    def perform(self, stage: Stage) -> None:
+        if self.settings.shocks:
+            stage.settle()
+            stage.record("shock_now")
+
+
+@dataclass(slots=True)
 class Titrate:
-    """Find the working level, or have an earlier one confirmed. Gives it in mA, or aborts the session."""
+    """Find the working level, or have an earlier one confirmed. Gives it in mA."""
 
     def perform(self, stage: Stage) -> float:
-        while True:
-            stage.show(Screen(stage.drawing, "shock_message", {"text": "wait"}), None)
-            while stage.pause_wanted:
-                stage.frame()
-            result = _call(stage, "titrate")
-            if "failure" in result:
-                raise Aborted(result["failure"])
-            if "working_ma" in result:
-                return float(result["working_ma"])
+        stage.show(Screen(stage.drawing, "shock_message", {"text": "wait"}), None)
+        return float(_insist(stage, "titrate")["working_ma"])
+
+
+def _insist(stage: Stage, call: str, **fields: Any) -> dict[str, Any]:
+    """Call again after each stop. If the operator declines, or the guard refuses, the session is aborted."""
+    while not (result := _call(stage, call, **fields)).get("ready"):
+        if "failure" in result:
+            raise Aborted(result["failure"], by_operator=False)
+        stage.show(Screen(stage.drawing, "shock_message", {"text": "wait"}), None)
+        while stage.pause_wanted:
+            stage.frame()
+    return result
 
 
 def _call(stage: Stage, call: str, **fields: Any) -> dict[str, Any]:
     """Put a call to the guard, and follow its cues until it is done."""
     stage.settle()
     stage.deadline_ns = None
-    stage.record(
-        "shock_call",
-        call=call,
-        unattended=stage.autopilot is not None,
-        marker_code=stage.marker_codes.get("shock"),
-        **fields,
-    )
+    # The call's time is its name, so that nothing left from an abandoned call can pass for this one's.
+    called_ns = stage.display.now_ns()
+    about = {"call": call, "unattended": stage.autopilot is not None}
+    stage.link.send({"type": "shock_call", "t_ns": called_ns, **about, **fields})
     # The guard sends nothing more until a cue is answered, so a new screen cannot clear a message away.
     while True:
-        event = next(event for event in stage.arrivals() if event["type"] in ("shock_cue", "shock_done"))
+        event = next(event for event in stage.arrivals() if event.get("called_ns") == called_ns)
         if event["type"] == "shock_done":
             return dict(event["result"])
         value = _follow_cue(stage, event)
         stage.deadline_ns = None
-        stage.record("shock_reply", to=event["number"], value=value)
+        stage.record("shock_reply", to=event["t_ns"], value=value)
 
 
 def _follow_cue(stage: Stage, cue: Record) -> int | None:
@@ -122,7 +152,7 @@ def _follow_cue(stage: Stage, cue: Record) -> int | None:
         case "warning":
             Show("shock_warning", {"stop": cue["stop"]}, duration_s=cue["duration_s"]).perform(stage)
         case "hold":
-            stage.deadline_ns = stage.display.now_ns() + round(max(cue["duration_s"], _AFTER_SHOCK_S) * 1e9)
+            stage.deadline_ns = stage.display.now_ns() + to_ns(cue["duration_s"])
         case "stopped":
             Show("shock_message", {"text": "stopped"}, duration_s=_STOPPED_S).perform(stage)
         case "wait":

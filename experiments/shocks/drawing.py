@@ -5,7 +5,7 @@ from typing import Any
 
 from trialrig.experiments.shocks.settings import ShockStep
 from trialrig.stimulus.drawing import Drawing
-from trialrig.stimulus.pictures import MUTED, WHITE, Circle, Picture, Place, Polygon, Text
+from trialrig.stimulus.pictures import Circle, Picture, Place, Polygon, Text
 
 _AMBER = "#ffc247"
 _BOLT = ((0.03, 0.11), (-0.06, -0.015), (-0.005, -0.015), (-0.03, -0.11), (0.06, 0.025), (0.005, 0.025))
@@ -13,7 +13,7 @@ _SPACING = 0.104
 
 
 def _hint(text: str) -> Picture:
-    return Picture(Text(text, y=-0.36, size=0.028, colour=MUTED, max_height=0.14))
+    return Picture(Text(text, y=-0.36, size=0.028, max_height=0.14))
 
 
 class ShockDrawing(Drawing):
@@ -29,9 +29,9 @@ class ShockDrawing(Drawing):
         }
         self._pain_scale = Picture(
             Text(texts.question, y=0.2, max_height=0.2),
-            *(Text(str(rating), x=(rating - 5) * _SPACING, colour=WHITE, width=0.1) for rating in range(11)),
+            *(Text(str(rating), x=(rating - 5) * _SPACING, width=0.1) for rating in range(11)),
             *(
-                Text(label, x=end * _SPACING, y=-0.12, size=0.026, colour=MUTED, width=0.26, max_height=0.12)
+                Text(label, x=end * _SPACING, y=-0.12, size=0.026, width=0.26, max_height=0.12)
                 for label, end in ((texts.lowest, -5), (texts.highest, 5))
             ),
         )

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import StrictBool, model_validator
+from pydantic import model_validator
 
 from trialrig.config.protocol import Step
 from trialrig.config.schema import Schema, fault_at
@@ -26,7 +26,7 @@ class ShockTexts(Schema):
 class ShockStep(Step):
     """`shocks` has no default: a protocol says whether a step gives shocks."""
 
-    shocks: StrictBool
+    shocks: bool
     shock_texts: ShockTexts = ShockTexts()
 
     @model_validator(mode="after")
@@ -34,3 +34,7 @@ class ShockStep(Step):
         if self.shocks and self.owed_after:
             raise fault_at("owed_after", "a step that gives shocks cannot be played after an abort.")
         return self
+
+
+class TimedShockStep(ShockStep):
+    """A step whose shocks come during trials. The buttons are then in use, so the rig needs a stop button."""

@@ -1,9 +1,10 @@
 """The emulator that stands in for each device of a rig."""
 
 from trialrig.config import devices
-from trialrig.config.rig import Rig
+from trialrig.config.rig import STIMULATOR, Rig
 from trialrig.hardware.emulators import boxes, outputs
 from trialrig.hardware.emulators.emulator import Emulator
+from trialrig.hardware.emulators.stimulator import BenchStimulator
 
 
 def emulators_for(rig: Rig) -> dict[str, Emulator]:
@@ -11,6 +12,8 @@ def emulators_for(rig: Rig) -> dict[str, Emulator]:
     for name, output in rig.outputs().items():
         if emulator := _output(output):
             emulators[name] = emulator
+    if rig.stimulator:
+        emulators[STIMULATOR] = BenchStimulator(rig.stimulator)
     return emulators
 
 
