@@ -37,6 +37,8 @@ class Scanning(Schema):
 
     tr_s: Annotated[float, Field(ge=0.05, le=60)]
     dummy_volumes: Annotated[int, Field(ge=0, le=100)] = 0
+    # Kept in each scan, for a sequence of fixed length. Only this count can reveal a lost first pulse.
+    volumes: Annotated[int, Field(ge=1, le=100_000)] | None = None
     closing_fixation_s: Seconds = 12.0
     lock_trials_to_pulses: bool = False
 
@@ -67,6 +69,8 @@ class Protocol(Schema):
     name: str
     description: str = ""
     groups: Names = []
+    # False for groups that people belong to, such as patients: the operator then names each one's group.
+    allocate_groups: bool = True
     # Columns of participants.tsv. Groups and orders are balanced among those who share their values.
     stratify_by: Names = []
     background: Colour = "#30343a"

@@ -96,6 +96,11 @@ def check_rig_suits(protocol: Protocol, rig: Rig) -> None:
                     f"Step '{name}' needs the response '{response}', but the rig '{rig.name}' gives it no "
                     "button under `responses`."
                 )
+    if protocol.amplifier and not rig.markers:
+        raise InputError(
+            f"The protocol records {protocol.amplifier.upper()}, but the rig '{rig.name}' has no `markers`. Give "
+            "--rig a rig file that has them, or set `amplifier: null` in a protocol that extends this one."
+        )
     if protocol.field_height_deg and not (rig.display.width_cm and rig.display.distance_cm):
         raise InputError(
             f"The protocol sets field_height_deg, so the rig '{rig.name}' needs display.width_cm and "

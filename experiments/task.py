@@ -69,7 +69,7 @@ class Task(Generic[SettingsT, RowT, StateT]):
     Row: ClassVar[type[Row]] = Row
     State: ClassVar[type[State]] = State
     # A task with no columns, such as instructions, writes no BIDS files.
-    columns: ClassVar[Mapping[str, Column]] = {}
+    columns: Mapping[str, Column] = {}
     # Default codes of the markers that the trials name. A step's `markers` changes them.
     markers: ClassVar[Mapping[str, int]] = {}
     responses: ClassVar[Sequence[str]] = ("left", "right")

@@ -38,8 +38,15 @@ class ScannerRun:
         stage = self._stage
         stage.scanning = False
         stage.record("closing_fixation")
-        if self._sequence.closing_fixation_s:
-            stage.show(Screen(stage.drawing, "fixation", {}), self._sequence.closing_fixation_s)
+        sequence = self._sequence
+        if sequence.closing_fixation_s or sequence.volumes:
+            stage.show(Screen(stage.drawing, "fixation", {}), sequence.closing_fixation_s)
+        if sequence.volumes:
+            # All of the scan's pulses then fall inside the run, and can be counted.
+            scan_end_ns = stage.pulses_ns[self._dummy_pulses] + to_ns(
+                (sequence.volumes + 0.5) * sequence.tr_s
+            )
+            stage.deadline_ns = max(stage.deadline_ns or 0, scan_end_ns)
 
     def _await_silence(self) -> None:
         """A scan that is already running, as after a crash, must not lend a later pulse as time zero."""
