@@ -70,10 +70,12 @@ class Sprite:
 
 
 def draw_sprites(window: Any, placed: Iterable[tuple[Sprite, Place]]) -> None:
-    """Draw into a PsychoPy window, first at the back, and leave its OpenGL state as it was."""
+    """Draw into a PsychoPy window, first at the back."""
     gl.glPushAttrib(gl.GL_ENABLE_BIT | gl.GL_COLOR_BUFFER_BIT | gl.GL_TEXTURE_BIT)
     gl.glPushMatrix()
     window.setScale("pix")
+    # PsychoPy's shapes leave another texture unit selected.
+    gl.glActiveTexture(gl.GL_TEXTURE0)
     gl.glEnable(gl.GL_TEXTURE_2D)
     gl.glTexEnvi(gl.GL_TEXTURE_ENV, gl.GL_TEXTURE_ENV_MODE, gl.GL_REPLACE)
     gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
