@@ -5,7 +5,7 @@ import importlib.metadata
 import itertools
 import platform
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
@@ -161,25 +161,30 @@ def _context(group: str | None, rank: int, rig: Rig) -> Context:
     return Context(group, rank, frozenset(rig.response_by_button().values()))
 
 
-def _order(loaded: LoadedProtocol, steps: Mapping[str, PlannedStep], rank: int) -> list[Segment]:
-    waiting = {name: list(_segments(name, step)) for name, step in steps.items()}
-    playable = {name for name, step in steps.items() if step.rows}
-    ordered: list[Segment] = []
-    for slot in loaded.protocol.order:
-        # Successive ranks go through every order of the slot's entries, each leading in turn.
-        entries = [entry for entry in slot if entry.partition("/")[0] in playable]
+def _counterbalanced(order: Sequence[Sequence[str]], playable: Collection[str], rank: int) -> Iterator[str]:
+    """Successive ranks go through every order of a slot's entries, each leading in turn."""
+    for slot in order:
+        entries = [
+            [part for part in entry.split("+") if part.partition("/")[0] in playable] for entry in slot
+        ]
+        entries = list(filter(None, entries))
         while entries:
             rank, position = divmod(rank, len(entries))
-            name, _, block = entries.pop(position).partition("/")
-            taken = [segment for segment in waiting[name] if not block or segment.block == int(block)]
-            if not taken or taken != waiting[name][: len(taken)]:
-                raise loaded.document.error(("order",), f"each block of '{name}' should come once, in turn.")
-            del waiting[name][: len(taken)]
-            for segment in taken:
-                follows_block = (
-                    bool(ordered) and ordered[-1].step == name and ordered[-1].block != segment.block
-                )
-                ordered.append(segment._replace(after_break=follows_block))
+            yield from entries.pop(position)
+
+
+def _order(loaded: LoadedProtocol, steps: Mapping[str, PlannedStep], rank: int) -> list[Segment]:
+    waiting = {name: list(_segments(name, step)) for name, step in steps.items() if step.rows}
+    ordered: list[Segment] = []
+    for entry in _counterbalanced(loaded.protocol.order, waiting, rank):
+        name, _, block = entry.partition("/")
+        taken = [segment for segment in waiting[name] if not block or segment.block == int(block)]
+        if not taken or taken != waiting[name][: len(taken)]:
+            raise loaded.document.error(("order",), f"each block of '{name}' should come once, in turn.")
+        del waiting[name][: len(taken)]
+        for segment in taken:
+            follows_block = bool(ordered) and ordered[-1].step == name and ordered[-1].block != segment.block
+            ordered.append(segment._replace(after_break=follows_block))
     for name, left in waiting.items():
         if left:
             raise loaded.document.error(("order",), f"leaves out '{name}' from block {left[0].block} on.")

@@ -8,6 +8,7 @@ from trialrig.config.documents import Document, KeyPath, read_document
 from trialrig.config.errors import InputError, unknown
 from trialrig.config.protocol import Protocol, Step
 from trialrig.config.rig import Rig
+from trialrig.experiments.shocks.prerequisites import check_rig_can_shock
 from trialrig.experiments.tasks import find_task, task_names
 from trialrig.experiments.tasks.own import adopt
 
@@ -32,16 +33,29 @@ def load_protocol(source: str | Path) -> LoadedProtocol:
     }
     if not steps:
         raise document.error(("steps",), "there is no step left.")
-    # A step that was removed with `null` also leaves the order that it inherited.
-    removed = protocol.steps.keys() - steps.keys()
-    order = [[entry for entry in slot if entry.partition("/")[0] not in removed] for slot in protocol.order]
-    order = [slot for slot in order if slot] or [[name] for name in steps]
-    for position, slot in enumerate(order):
-        for entry in slot:
-            if not re.fullmatch(r"[^/]+(/[1-9][0-9]*)?", entry) or entry.partition("/")[0] not in steps:
-                raise document.error(("order", position), unknown("step", entry, steps))
+    order = _load_order(document, protocol) or [[name] for name in steps]
     resolved = {name: step.model_dump(mode="json") for name, step in steps.items()}
     return LoadedProtocol(protocol.model_copy(update={"steps": resolved, "order": order}), steps, document)
+
+
+def _load_order(document: Document, protocol: Protocol) -> list[list[str]]:
+    """A step that was removed with `null` also leaves the order that it inherited."""
+    order = []
+    for position, slot in enumerate(protocol.order):
+        entries = []
+        for entry in slot:
+            parts = [part.strip() for part in entry.split("+")]
+            for part in parts:
+                if (
+                    not re.fullmatch(r"[^/]+(/[1-9][0-9]*)?", part)
+                    or part.partition("/")[0] not in protocol.steps
+                ):
+                    raise document.error(("order", position), unknown("step", part, protocol.steps))
+            entries.append(
+                "+".join(part for part in parts if protocol.steps[part.partition("/")[0]] is not None)
+            )
+        order.append(list(filter(None, entries)))
+    return list(filter(None, order))
 
 
 def _load_step(document: Document, protocol: Protocol, name: str) -> Step:
@@ -83,6 +97,7 @@ def _load_step(document: Document, protocol: Protocol, name: str) -> Step:
 
 def check_rig_suits(protocol: Protocol, rig: Rig) -> None:
     """Refuse a rig that lacks something the protocol needs."""
+    check_rig_can_shock(protocol, rig)
     for name, step in protocol.steps.items():
         assert step is not None
         if step["scanner"] and rig.scanner is None:

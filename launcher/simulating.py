@@ -15,6 +15,7 @@ from trialrig.experiments.study.allocation import Allocation
 from trialrig.experiments.study.events import write_runs
 from trialrig.experiments.study.folder import Study
 from trialrig.experiments.study.index import IndexEntry, index_entry, index_sessions
+from trialrig.experiments.study.phenotype import file_questionnaires, questionnaires_of
 from trialrig.launcher.sessions import open_protocol
 
 MAX_PARTICIPANTS = 100_000
@@ -42,6 +43,7 @@ def simulate(
     allocation = Allocation(loaded.protocol, "simulation", folder.headers())
     sessions = [SessionId(name, "1") for name in itertools.islice(free, participants)]
     entries: list[IndexEntry] = []
+    questionnaires = []
     try:
         for who in sessions:
             own_seed = int(stream(seed, who.participant).integers(2**31))
@@ -58,9 +60,11 @@ def simulate(
             session = RecordedSession([records])
             write_runs(folder.root, session)
             entries.append(index_entry(session))
+            questionnaires += questionnaires_of(session)
             if len(entries) % max(participants // 5, 1) == 0:
                 progress(f"Simulated {len(entries)} of {participants} participants")
     finally:
         if entries:
             index_sessions(folder.root, entries)
+            file_questionnaires(folder.root, questionnaires)
     return sessions

@@ -42,7 +42,7 @@ def test_only_a_tasks_drawing_touches_the_stimulus_folder():
     files = [*ROOT.glob("experiments/tasks/*/*.py"), *ROOT.glob("experiments/engine/*.py")]
     touching = {file.stem for file in files if "stimulus" in folders_used(file)}
     assert "drawing" in touching
-    assert touching <= {"drawing", "art"}
+    assert touching <= {"drawing", "art", "screens"}
 
 
 def loaded_after(code):

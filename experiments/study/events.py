@@ -5,6 +5,7 @@ from typing import Any
 
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.study.files import write_json, write_tsv
+from trialrig.experiments.study.frames import write_frames
 
 _TRIAL = {"Description": "The trial's number within its step, from 1. It runs on across blocks and resumes."}
 _EVENT_COLUMNS: dict[str, dict[str, Any]] = {
@@ -45,6 +46,8 @@ def write_runs(root: Path, session: RecordedSession) -> None:
         columns = [*_EVENT_COLUMNS, *(name for name in extra if name not in _EVENT_COLUMNS)]
         write_tsv(events, columns, ([row.get(name) for name in columns] for row in event_rows(run)))
         write_json(events.with_suffix(".json"), {**_about(run), **extra, **_EVENT_COLUMNS, **_codes(run)})
+        frames = f"{session.who}_task-{run.label}_acq-frames_run-{run.number}_beh.tsv"
+        write_frames(folder / "beh" / frames, run)
         if run.trials:
             table = folder / "beh" / f"{stem}_beh.tsv"
             rows = ([trial["row"] + 1, *map(trial["log"].get, described)] for trial in run.trials)
@@ -93,7 +96,7 @@ def event_rows(run: Run) -> list[dict[str, Any]]:
         if kind in ("onset", "response"):
             rows[-1]["value"] = codes.pop(record["t_ns"], None)
     for marker in run.of_type("marker"):
-        if marker["t_ns"] in codes:
+        if codes.pop(marker["t_ns"], None):
             time_s = round((marker["t_ns"] - run.zero_ns) / 1e9, 6)
             rows.append(
                 {"onset": time_s, "duration": 0, "trial_type": marker["name"], "value": marker["code"]}

@@ -14,6 +14,7 @@ from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.events import write_runs
 from trialrig.experiments.study.folder import Study, journal_name, parse_journal_name
 from trialrig.experiments.study.index import index_entry, index_sessions
+from trialrig.experiments.study.phenotype import file_questionnaires, questionnaires_of
 
 
 class Undelivered(NamedTuple):
@@ -85,6 +86,7 @@ class Spool:
             if session := self.study.read(who):
                 write_runs(self.study.root, session)
                 index_sessions(self.study.root, [index_entry(session)])
+                file_questionnaires(self.study.root, questionnaires_of(session))
         self.claim_file(who, part).unlink(missing_ok=True)
         local.unlink()
 

@@ -103,6 +103,15 @@ def test_a_nested_list_goes_through_every_order():
     assert orders[6] == orders[0]
 
 
+def test_joined_steps_are_counterbalanced_as_one():
+    page = "{task: instructions, pages: x}"
+    text = f"steps: {{a: {page}, b: {page}, c: {page}, d: null}}\norder: [[a + b, d + c]]"
+    assert ["".join(part.step for part in plan_from(text, rank=rank).segments) for rank in (0, 1)] == [
+        "abc",
+        "cab",
+    ]
+
+
 def test_other_steps_can_come_between_a_steps_blocks():
     text = f"steps: {{a: {{{SHORT}, trials: 4, trials_per_block: 2}}, b: {{task: instructions, pages: x}}}}\norder: "
     segments = plan_from(text + "[a/1, b, a/2]").segments
