@@ -10,7 +10,8 @@ steps:
         Your job is to find out what each of them thinks.
       - |-
         You will see two words at a time.
-        With the left or the right button, pick the one that the character would use.
+        With the left or the right button,
+        pick the one that the character would use.
 
         You will then be told whether you were correct.
         At first you will have to guess.

@@ -100,7 +100,7 @@ _LINKS = {
     "evidence": (EvidenceLink(), list(_STARTS)[:3], 2.5),
     "sampling": (SamplingLink(), list(_STARTS)[:3], 0.5),
 }
-_TYPICAL = {"alpha": 3.5, "beta": 3.0, "eta": 0.3}
+_TYPICAL = {"alpha": 2.3, "beta": 1.9, "eta": 0.13}
 
 
 def belief_models() -> list[Model]:

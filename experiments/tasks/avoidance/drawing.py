@@ -19,7 +19,7 @@ _STRIDE = 0.05
 
 class AvoidanceDrawing(Drawing):
     def __init__(self, settings: Settings, rows: Sequence[TownStep]) -> None:
-        texts = settings.texts
+        texts, self._show_total = settings.texts, settings.show_total
         sky, landscape, landmark, houses = map(
             functools.cache, (scenery.sky, scenery.landscape, scenery.landmark, scenery.houses)
         )
@@ -36,9 +36,7 @@ class AvoidanceDrawing(Drawing):
             for town, look in {row.town: row.look for row in rows}.items()
         }
         self._trails = {count: Place(_trail(count)) for count in range(1, max(settings.horizons) + 1)}
-        self._label = Place(
-            Picture(Text(texts.points, -0.35, _POINTS_Y, 0.028, MUTED, True, 0.3, 0.05, "start"))
-        )
+        self._label = Place(Picture(Text(texts.points, 0.2, _POINTS_Y, 0.028, MUTED, True, 0.2, 0.05)))
         self._points = Counter(len(rows) * max(settings.cake_points, settings.virus_points), 0.5, _POINTS_Y)
         self._digits = self._points.digits
         shoes = [*icons.footprint(-0.185, -0.017, WHITE), *icons.footprint(-0.15, 0.017, WHITE)]
@@ -60,7 +58,8 @@ class AvoidanceDrawing(Drawing):
         }
 
     def street(self, town: int, steps_left: int, points: int) -> list[Place]:
-        return [*self._towns[town], self._trails[steps_left], self._label, *self._points.places(points)]
+        total = [self._label, *self._points.places(points)] if self._show_total else []
+        return [*self._towns[town], self._trails[steps_left], *total]
 
     def options(self, **scene: Any) -> list[Place]:
         return [*self.street(**scene), *self._cards]

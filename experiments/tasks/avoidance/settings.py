@@ -31,6 +31,7 @@ class Settings(Step):
     blocks: Annotated[int, Field(ge=1)] = 4
     cake_points: Points = 10
     virus_points: Points = 20
+    show_total: bool = False
     walk_side: Literal["left", "right"] = "right"
     new_town_s: PositiveSeconds = 1.0
     response_window_s: PositiveSeconds | None = None

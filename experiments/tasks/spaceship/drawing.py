@@ -38,6 +38,7 @@ class SpaceshipDrawing(Drawing):
         self._blinds = [
             Place(Picture(Box(width, 1.1, side * (_EDGE + width / 2), fill=settings.sky))) for side in (-1, 1)
         ]
+        self._edges = [Place(Picture(Box(0.003, 1.0, side * _EDGE, fill="#2a3358"))) for side in (-1, 1)]
         self._panel = Picture(
             Text(
                 texts.health,
@@ -115,4 +116,4 @@ class SpaceshipDrawing(Drawing):
         bar = Place(
             self._bars[health > _LOW_HEALTH], _BAR_LEFT, _PANEL_Y, scale_x=max(round(health, 2), 0.01)
         )
-        return [Place(self._panel), *([bar] if health > 0 else []), *self._score.places(score)]
+        return [*self._edges, Place(self._panel), *([bar] if health > 0 else []), *self._score.places(score)]
