@@ -4,12 +4,14 @@ import contextlib
 import queue
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from trialrig.hardware.outputs import Lines
 from trialrig.hardware.pipes import Record
 from trialrig.hardware.ports import PORT_ERRORS
 from trialrig.hardware.switchboard import Device, Switchboard
+
+_PROBE_EVERY_S = 0.1
 
 
 class _Channel:
@@ -42,18 +44,27 @@ class _Channel:
         self.lines.close()
 
     def _put(self, code: int) -> int | None:
-        if self._lost:
-            return None
-        try:
-            self.lines.put(code)
-        except PORT_ERRORS as failure:
-            self._lost = True
-            self._board.lose(self.name, failure)
-            return None
-        return time.perf_counter_ns()
+        return time.perf_counter_ns() if self._works(self.lines.put, code) else None
+
+    def _works(self, action: Callable[..., object], *arguments: int) -> bool:
+        if not self._lost:
+            try:
+                action(*arguments)
+            except PORT_ERRORS as failure:
+                self._lost = True
+                self._board.lose(self.name, failure)
+        return not self._lost
+
+    def _next_job(self) -> tuple[Record, int | None] | None:
+        """Between markers, look whether the device is still there."""
+        while True:
+            try:
+                return self._jobs.get(timeout=_PROBE_EVERY_S)
+            except queue.Empty:
+                self._works(self.lines.probe)
 
     def _work(self) -> None:
-        while job := self._jobs.get():
+        while job := self._next_job():
             marker, sent_ns = job
             if sent_ns := sent_ns or self._put(marker["code"]):
                 sent = {"wanted_ns": marker["t_ns"], "code": marker["code"], "output": self.name}

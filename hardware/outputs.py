@@ -31,6 +31,8 @@ class Lines(NamedTuple):
     latches: bool = False
     pulse_s: float = 0.0
     gap_s: float = 0.0
+    # Raises if the device is gone, and sends it nothing.
+    probe: Callable[[], object] = lambda: None
 
 
 def open_output(name: str, output: devices.Output, ports: Ports, pads: Mapping[str, Xid | None]) -> Lines:
@@ -46,7 +48,7 @@ def open_output(name: str, output: devices.Output, ports: Ports, pads: Mapping[s
         lines = _cedrus_lines(pad, output.pulse_ms)._replace(close=lambda: None)
     else:
         with ports.greeting(name, _opening_baud(output)) as port:
-            lines = _serial_lines(output, port)
+            lines = _serial_lines(output, port)._replace(probe=lambda: port.in_waiting)
     return lines._replace(pulse_s=output.pulse_ms / 1000, gap_s=output.gap_ms / 1000)
 
 

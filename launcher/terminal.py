@@ -13,7 +13,7 @@ from trialrig.launcher.sessions import follow
 
 # What ends or repeats a run is typed in full, so that a slip of one key cannot do it.
 _COMMANDS = {"p": "pause", "c": "continue", "redo": "redo", "skip": "skip", "abort": "abort"}
-_WITH_TEXT = {"note": "note", "n": "note", "adverse": "adverse_event"}
+_WITH_TEXT = {"note": "note", "adverse": "adverse_event"}
 _SCANNER_FAULTS = ("stop", "lose", "double")
 
 
@@ -128,7 +128,7 @@ class Terminal:
                 say("Noted.")
             case "alarm":
                 say(f"ALARM: {record['message']}")
-            case "shock":
+            case "shock" if record["event"] not in ("requested", "firing", "level_set"):
                 say(record["text"])
             case "flag":
                 self._flags.append(record)
@@ -140,6 +140,7 @@ class Terminal:
                     say(f"  {'ok   ' if finding.ok else 'CHECK'}  {finding.text}")
             case "question":
                 self._question = record
-                say(record["text"] + (f" [{' / '.join(record['answers'])}]" if record["answers"] else ""))
+                answers, also = " / ".join(record["answers"]), " / ".join(record["details"].get("also", ()))
+                say(record["text"] + (f" [{answers}]" if answers else f" (or type: {also})" if also else ""))
             case "question_withdrawn":
                 self._question = None

@@ -10,9 +10,7 @@ from typing import Any
 os.environ["PSYCHOPYNOPACKAGES"] = "1"
 
 import pyglet
-from PIL import Image
 from psychopy import logging, visual
-from PyQt6.QtGui import QImage
 
 from trialrig.config.errors import InputError
 from trialrig.config.protocol import Protocol
@@ -20,49 +18,12 @@ from trialrig.config.rig import Rig
 from trialrig.stimulus.drawing import Drawing
 from trialrig.stimulus.field import Field
 from trialrig.stimulus.keys import Keys
-from trialrig.stimulus.painting import paint
 from trialrig.stimulus.pictures import Picture, Place
 from trialrig.stimulus.refresh import measure_refresh
 from trialrig.stimulus.sound import Speaker
+from trialrig.stimulus.sprites import Sprite, draw_sprites
 
 Event = dict[str, Any]
-
-
-class _Sprite:
-    """A painted picture on the graphics card."""
-
-    def __init__(self, window: Any, picture: Picture, field: Field) -> None:
-        painted = paint(picture, field.unit_px)
-        pixels = painted.image.convertToFormat(QImage.Format.Format_RGBA8888)
-        self._size_px = (pixels.width(), pixels.height())
-        self._centre_px = painted.centre_px
-        self._field = field
-        self._pose: object = None
-        bits = pixels.constBits()
-        assert bits is not None
-        image = Image.frombytes("RGBA", self._size_px, bits.asstring(pixels.sizeInBytes()))
-        self.stimulus = visual.ImageStim(window, image, units="pix", interpolate=True, autoLog=False)
-
-    def move_to(self, place: Place) -> None:
-        pose = (place.x, place.y, place.turn_deg, place.scale_x, place.scale_y)
-        if pose == self._pose:
-            return
-        self._pose, field = pose, self._field
-        x_px, y_px = self._centre_px[0] * place.scale_x, self._centre_px[1] * place.scale_y
-        sine, cosine = math.sin(math.radians(place.turn_deg)), math.cos(math.radians(place.turn_deg))
-        self.stimulus.pos = field.to_window(
-            round(place.x * field.unit_px) + x_px * cosine + y_px * sine,
-            round(place.y * field.unit_px) - x_px * sine + y_px * cosine,
-        )
-        self.stimulus.ori = place.turn_deg * field.signs[0] * field.signs[1]
-        self.stimulus.size = (
-            self._size_px[0] * place.scale_x * field.signs[0],
-            self._size_px[1] * place.scale_y * field.signs[1],
-        )
-
-    def contains(self, x_px: float, y_px: float) -> bool:
-        (left, bottom), (right, top) = self.stimulus.verticesPix.min(0), self.stimulus.verticesPix.max(0)
-        return bool(left <= x_px <= right and bottom <= y_px <= top)
 
 
 class Window:
@@ -83,7 +44,7 @@ class Window:
         self._background = self._cleared_to = protocol.background
         size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
         self._field = Field.on(rig.display, size_px, protocol.field_height_deg)
-        self._sprites: dict[Picture, _Sprite] = {}
+        self._sprites: dict[Picture, Sprite] = {}
         self._places: Sequence[Place] = ()
         self._clicks: list[Event] = []
         self._frames_since_onset = math.inf
@@ -125,10 +86,7 @@ class Window:
             self.psychopy.clearBuffer()
         self._places = screen.layout(elapsed_s)
         self._build(place.picture for place in self._places)
-        for place in self._places:
-            sprite = self._sprites[place.picture]
-            sprite.move_to(place)
-            sprite.stimulus.draw()
+        draw_sprites(self.psychopy, ((self._sprites[place.picture], place) for place in self._places))
         self._frames_since_onset = 0 if is_onset else self._frames_since_onset + 1
         if photodiode := self._rig.display.photodiode:
             self._patches[self._frames_since_onset < photodiode.frames].draw()
@@ -166,9 +124,9 @@ class Window:
     def _build(self, pictures: Iterable[Picture]) -> None:
         for picture in pictures:
             if picture not in self._sprites:
-                sprite = self._sprites[picture] = _Sprite(self.psychopy, picture, self._field)
+                sprite = self._sprites[picture] = Sprite(picture, self._field)
                 # The first draw uploads the texture, which must not happen on a frame that is due.
-                sprite.stimulus.draw()
+                draw_sprites(self.psychopy, [(sprite, Place(picture))])
                 self.psychopy.clearBuffer()
 
     def _swap(self) -> int:
@@ -184,13 +142,10 @@ class Window:
         width_px, height_px = self.psychopy.frameBufferSize
         x_px, y_px = (x / handle.width - 0.5) * width_px, (y / handle.height - 0.5) * height_px
         for place in reversed(self._places):
-            if place.response:
-                sprite = self._sprites[place.picture]
-                sprite.move_to(place)
-                if sprite.contains(x_px, y_px):
-                    click = {"type": "press", "t_ns": t_ns, "button": "pointer", "response": place.response}
-                    self._clicks.append(click)
-                    return
+            if place.response and self._sprites[place.picture].contains(place, x_px, y_px):
+                click = {"type": "press", "t_ns": t_ns, "button": "pointer", "response": place.response}
+                self._clicks.append(click)
+                return
 
 
 def _monitors() -> list[Any]:

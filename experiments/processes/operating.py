@@ -22,6 +22,7 @@ from trialrig.experiments.verdict import Verdicts
 from trialrig.hardware.emulators.bench import bench_in_process
 from trialrig.hardware.emulators.catalogue import emulators_for
 from trialrig.hardware.pipes import GONE
+from trialrig.hardware.ports import Ports
 
 _EXIT_WAIT_S = 5.0
 
@@ -58,6 +59,9 @@ class RunningSession:
         self.emulators = None
         if self.plan.way == "rehearsal":
             self.emulators = self._bench.enter_context(bench_in_process(emulators_for(self.plan.rig)))
+        else:
+            # This opens nothing, and refuses a missing port without the wait for two processes.
+            Ports(self.plan.rig, stimulator_needed=bool(shocking_steps(self.plan.protocol)))
         context = multiprocessing.get_context("spawn")
         self._pipe, to_operator = context.Pipe()
         to_presentation, to_recorder = context.Pipe()
@@ -121,8 +125,9 @@ class RunningSession:
         for _ in self.records():
             pass
         for process in (self.recorder, self.presentation):
-            process.join(_EXIT_WAIT_S)
+            process.join(0 if self._refusal else _EXIT_WAIT_S)
             process.kill()
+            process.join()
         self._pipe.close()
         self._bench.close()
         began = self._booking.local_journal.exists()

@@ -125,7 +125,7 @@ class Bench:
                 if message is None or cable.is_cut:
                     break
                 if isinstance(message, bytes):
-                    self._receive(emulator, message, emulator.host_baud)
+                    self._receive(emulator, message, emulator.host_baud, time.perf_counter_ns())
                 else:
                     with self._turn:
                         emulator.host_baud = message["baud"]
@@ -137,10 +137,10 @@ class Bench:
                 emulator.closed()
         cable.outbox.close()
 
-    def _receive(self, emulator: Emulator, data: bytes, baud: int | None) -> None:
+    def _receive(self, emulator: Emulator, data: bytes, baud: int | None, t_ns: int) -> None:
         with self._turn:
             emulator.host_baud = baud
-            emulator.note("received", data=data)
+            emulator.note("received", data=data, t_ns=t_ns)
             if emulator.understands(baud):
                 emulator.receive(data)
 
@@ -155,7 +155,9 @@ def bench_in_threads(emulators: Mapping[str, Emulator], terminals: bool = False)
 def bench_in_process(emulators: Mapping[str, Emulator], terminals: bool = False) -> Iterator[Remote]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_run, args=(emulators, terminals, theirs), name="trialrig-emulators")
+    process = context.Process(
+        target=_run, args=(emulators, terminals, theirs), name="trialrig-emulators", daemon=True
+    )
     process.start()
     theirs.close()
     try:
@@ -170,7 +172,7 @@ def bench_in_process(emulators: Mapping[str, Emulator], terminals: bool = False)
 def _run(emulators: Mapping[str, Emulator], terminals: bool, owner: Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A real device does not wait for the computer's processor.
-    raise_priority()
+    raise_priority(above_recorder=True)
     with contextlib.closing(Bench(emulators, terminals)) as bench:
         try:
             owner.send(bench.remote)

@@ -5,6 +5,7 @@ import os
 import select
 import sys
 import threading
+import time
 from collections.abc import Callable
 
 # Type checkers for Windows stop here.
@@ -19,7 +20,7 @@ _BAUDS = {
 
 
 class Terminal:
-    def __init__(self, receive: Callable[[bytes, int | None], None]) -> None:
+    def __init__(self, receive: Callable[[bytes, int | None, int], None]) -> None:
         # The computer's end stays open here, or ours would fail whenever no driver has it.
         self._ours, self._theirs = os.openpty()
         tty.setraw(self._theirs)
@@ -39,6 +40,7 @@ class Terminal:
 
     def _read(self) -> None:
         while self._wake not in select.select([self._ours, self._wake], [], [])[0]:
-            self._receive(os.read(self._ours, 4096), _BAUDS.get(termios.tcgetattr(self._theirs)[5]))
+            t_ns = time.perf_counter_ns()
+            self._receive(os.read(self._ours, 4096), _BAUDS.get(termios.tcgetattr(self._theirs)[5]), t_ns)
         for descriptor in (self._ours, self._theirs, self._wake):
             os.close(descriptor)
