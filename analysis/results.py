@@ -52,6 +52,7 @@ def fit_family(
             raise InputError(
                 f"{model.name} needs the column '{role}' with these settings. Add --column {role}=NAME."
             )
+    trials, models = family.prepare(trials, models)
     dataset = Dataset.of(trials, family)
     fits = fit_models(models, dataset, method, report)
     scores = pd.concat([_scores(fit, dataset) for fit in fits], ignore_index=True)
@@ -78,7 +79,7 @@ def fit_family(
 
 
 def _scores(fit: Fit, dataset: Dataset) -> pd.DataFrame:
-    size, counts = len(fit.model.free), dataset.scored_counts
+    size, counts = len(fit.model.free), fit.n_trials
     return dataset.series.assign(
         model=fit.model.name,
         status=fit.status,

@@ -60,10 +60,21 @@ class Dataset:
     def scored_counts(self) -> Indices:
         return np.add.reduceat(self.fields["scored"], self.bounds[:-1]).astype(np.int64)
 
+    def take(self, series: Indices) -> "Dataset":
+        """These series, which may repeat."""
+        lengths = self.lengths[series]
+        bounds = np.concatenate([[0], np.cumsum(lengths)])
+        rows = np.repeat(self.bounds[series] - bounds[:-1], lengths) + np.arange(bounds[-1])
+        trials, keys = self.trials.iloc[rows], self.series.iloc[series]
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return Dataset(trials.reset_index(drop=True), keys.reset_index(drop=True), bounds, fields)
+
     def matrix(self, learner: Learner) -> Array:
-        """The masks and the learner's fields, a row for each trial and a last one that does nothing."""
+        """The masks, the response to score and the learner's fields. A last row does nothing."""
         columns = [np.append(self.fields[name], 0.0) for name in MASKS]
-        for name in learner.Trial._fields:
+        # In a recovery, learning follows the recorded responses while simulated ones are scored.
+        learned_from = {"response": "recorded_response"} if "recorded_response" in self.fields else {}
+        for name in ("response", *(learned_from.get(name, name) for name in learner.Trial._fields)):
             # NaN would poison the gradient even where it is masked, so a valid value stands in.
             column = np.append(self.fields[name], np.nan)
             known = np.isfinite(column)

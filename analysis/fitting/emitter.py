@@ -5,14 +5,13 @@ prove that nothing overlaps, and turns each loop over the lanes into vector inst
 """
 
 from itertools import accumulate
-from typing import Any
 
 import casadi
 
+from trialrig.analysis.fitting.graph import Graph, Place
+from trialrig.analysis.fitting.lanes import LANES
 from trialrig.analysis.fitting.tracing import Traced
 from trialrig.config.errors import InputError
-
-LANES = 24
 
 _OPERATIONS = {
     casadi.OP_ASSIGN: "{0}",
@@ -50,82 +49,100 @@ _OPERATIONS = {
 _TEMPLATE = """\
 from math import inf, nan, sqrt
 
-import numpy as np
-from numba import float64, njit
+from numba import cfunc, float64
 
 from trialrig.analysis.fitting.routines import OPTIONS, cos, erf, exp, log, log1p, pick, sin
 
+SCRATCH_SIZE, TAPE_WIDTH = {size}, {width}
 
-@njit("void(f8[:, :, ::1], f8[:, ::1], i8[::1], f8[:, :, ::1])", cache=True, **OPTIONS)
-def kernel(parameters, data, bounds, results):
-    s = np.empty({size})
-    tape = np.empty(((bounds[1:] - bounds[:-1]).max(), {n_state}))
-    for block in range(parameters.shape[0]):
-        first, count = bounds[block], bounds[block + 1] - bounds[block]
-        for point in range(parameters.shape[1]):
-            for i in range({size}):
-                s[i] = 0.0
-            for i in range({n_parameters}):
-                s[{parameters} + i] = parameters[block, point, i]
-            for t in range(count):
-                for i in range({n_data}):
-                    s[{data} + i] = data[first + t, i]
-                for i in range({n_state}):
-                    tape[t, i] = s[{state} + i]
-                for lane in range({lanes}):
+
+@cfunc("void(CPointer(f8), CPointer(f8), i8, CPointer(f8))", cache=True, **OPTIONS)
+def kernel(s, data, count, tape):
+    for i in range({total}, {size}):
+        s[i] = 0.0
+    for lane in range({lanes}):
+{once}
+    for t in range(count):
+        for i in range({n_data}):
+            s[{data} + i] = data[t * {n_data} + i]
+        for i in range({n_state}):
+            tape[t * {width} + i] = s[{state} + i]
+        for lane in range({lanes}):
 {forward}
-            for t in range(count - 1, -1, -1):
-                for i in range({n_data}):
-                    s[{data} + i] = data[first + t, i]
-                for i in range({n_state}):
-                    s[{state} + i] = tape[t, i]
-                for lane in range({lanes}):
+        for i in range({n_taped}):
+            tape[t * {width} + {n_state} + i] = s[{taped} + i]
+    for t in range(count - 1, -1, -1):
+        for i in range({n_data}):
+            s[{data} + i] = data[t * {n_data} + i]
+        for i in range({n_state} + {n_taped}):
+            s[{state} + i] = tape[t * {width} + i]
+        for lane in range({lanes}):
 {backward}
-            for i in range({lanes} + {n_parameters}):
-                results[block, point, i] = s[{total} + i]
+        for i in range({lanes}):
+            tape[t * {width} + i] = s[{total} + i]
 """
 
 
 def emit(traced: Traced) -> str:
-    """Source of `kernel`, which fills `results[block, point]` with the log likelihood and its gradient."""
-    # The total and the gradient lie side by side, as they do in the results.
-    names = ("parameters", "data", "state", "adjoint", "total", "gradient")
-    sizes = [traced.backward.numel_in(name) * LANES for name in names]
-    offsets = dict(zip(names, accumulate([0, *sizes]), strict=False))
+    """Source of `kernel`. Its scratch array begins with the parameters, the log likelihood and its gradient.
+
+    It leaves the log likelihood of each trial and those after it at the start of that trial's row of the tape.
+    """
+    graph = Graph()
+    forward, backward = graph.read(traced.forward), graph.read(traced.backward)
+    # Slow terms are worked out once if only the parameters enter them, or else kept from the forward pass.
+    steady = graph.slow() & graph.steady
+    in_forward = set(graph.needed(forward, steady))
+    shared = graph.slow() & in_forward - steady
+    in_backward = set(graph.needed(backward, steady | shared))
+    once = _placed("steady", steady & (in_forward | in_backward))
+    taped = _placed("taped", shared & in_backward)
+
+    counts = {name: traced.backward.numel_in(name) for name in traced.backward.name_in()}
+    counts |= {"steady": len(once), "taped": len(taped)}
+    names = ("parameters", "total", "gradient", "data", "state", "taped", "adjoint", "steady")
+    sizes = {name: counts[name] * LANES for name in names}
+    offsets = dict(zip(names, accumulate([0, *sizes.values()]), strict=False))
     return _TEMPLATE.format(
         lanes=LANES,
-        size=sum(sizes),
-        forward=_body(traced.forward, offsets),
-        backward=_body(traced.backward, offsets),
+        size=sum(sizes.values()),
+        width=max(sizes["state"] + sizes["taped"], LANES),
+        once=_body(graph, once, {}, offsets, 8),
+        forward=_body(graph, forward | taped, once, offsets, 12),
+        backward=_body(graph, backward, once | taped, offsets, 12),
         **offsets,
-        **{f"n_{name}": size for name, size in zip(names, sizes, strict=True)},
+        **{f"n_{name}": size for name, size in sizes.items()},
     )
 
 
-def _body(function: Any, offsets: dict[str, int]) -> str:
-    lines, stores = [], []
-    # CasADi reuses its registers. Fresh names spare numba the work of telling their uses apart.
-    held: dict[int, str] = {}
-    for index in range(function.n_instructions()):
-        operation = function.instruction_id(index)
-        sources, targets = function.instruction_input(index), function.instruction_output(index)
-        if operation == casadi.OP_OUTPUT:
-            offset = offsets[function.name_out(targets[0]).removeprefix("next_")] + targets[1] * LANES
-            stores.append(f"s[{offset} + lane] = {held[sources[0]]}")
-            continue
-        if operation == casadi.OP_CONST:
-            held[targets[0]] = f"({function.instruction_constant(index)!r})"
-            continue
-        if operation == casadi.OP_INPUT:
-            value = f"s[{offsets[function.name_in(sources[0])] + sources[1] * LANES} + lane]"
+def _placed(region: str, nodes: set[int]) -> dict[Place, int]:
+    return {(region, index): number for index, number in enumerate(sorted(nodes))}
+
+
+def _body(
+    graph: Graph, stores: dict[Place, int], loads: dict[Place, int], offsets: dict[str, int], indent: int
+) -> str:
+    def cell(place: Place) -> str:
+        return f"s[{offsets[place[0]] + place[1] * LANES} + lane]"
+
+    def name(number: int) -> str:
+        node = graph.nodes[number]
+        return f"({node.detail})" if node.operation == casadi.OP_CONST else f"v{number}"
+
+    lines, loaded = [], {number: place for place, number in loads.items()}
+    for number in graph.needed(stores, set(loaded)):
+        operation, sources, detail = graph.nodes[number]
+        if number in loaded or operation == casadi.OP_INPUT:
+            lines.append(f"v{number} = {cell(loaded.get(number, detail))}")
         elif operation in _OPERATIONS:
-            value = _OPERATIONS[operation].format(*(held[source] for source in sources))
-        else:
-            name = next(
-                name for name in dir(casadi) if name.startswith("OP_") and getattr(casadi, name) == operation
+            lines.append(f"v{number} = {_OPERATIONS[operation].format(*map(name, sources))}")
+        elif operation != casadi.OP_CONST:
+            lacking = next(
+                key for key in dir(casadi) if key[:3] == "OP_" and getattr(casadi, key) == operation
             )
-            raise InputError(f"A model uses {name}, which kernels lack. Use the functions of models.maths.")
-        held[targets[0]] = f"v{index}"
-        lines.append(f"v{index} = {value}")
+            raise InputError(
+                f"A model uses {lacking}, which kernels lack. Use the functions of models.maths."
+            )
     # Outputs overwrite inputs, so they are stored last.
-    return "\n".join(" " * 20 + line for line in lines + stores)
+    lines += [f"{cell(place)} = {name(number)}" for place, number in stores.items()]
+    return "\n".join(" " * indent + line for line in lines or ["pass"])

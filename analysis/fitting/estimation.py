@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from trialrig.analysis.fitting.climbing import climb
 from trialrig.analysis.fitting.dataset import Dataset, Indices
 from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.fitting.newton import Objective, Optimum, maximise, precision_at
@@ -19,15 +20,15 @@ Method = Literal["map", "ml"]
 
 # On real reversal data, 6 starts miss the best mode for 3 % of people; 20 find what 200 do.
 STARTS = 20
-# Bounds the memory of one batch, whatever the size of the study.
-_LANE_TRIALS = 400_000
+# Less work than this many rows times starts is not worth a second thread.
+_WORK_FOR_THREADS = 40_000
 # On the unbounded scale: within 0.1 % of a bound, or a thousand times the prior's mode.
 _BOUNDARY = 7.0
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A row for each series. Under ML, `log_joint` and `log_evidence` are still those of the posterior mode."""
+    """A row for each series. Under ML, `log_joint` and `log_evidence` are still those of the posterior `mode`."""
 
     model: Model
     u: Array
@@ -36,98 +37,110 @@ class Fit:
     log_joint: Array
     log_evidence: Array
     status: list[str]
+    mode: Array
+    n_trials: Indices
 
 
 def fit_models(
-    models: Sequence[Model], dataset: Dataset, method: Method, report: Callable[[str], None] = lambda _: None
+    models: Sequence[Model],
+    dataset: Dataset,
+    method: Method,
+    report: Callable[[str], None] = lambda _: None,
+    starts: int = STARTS,
 ) -> list[Fit]:
     """Smaller models go first, so that those which contain them can start from their fits."""
     fits: dict[str, Fit] = {}
-    for model in sorted(models, key=lambda model: len(model.free)):
-        report(f"Fitting {model.name}")
-        nested = [_embed(fits[name], model) for name in model.nests if name in fits]
-        fits[model.name] = _fit(Likelihood(model, dataset), method, nested)
-    return [fits[model.name] for model in models]
+    by_name = {model.name: model for model in models}
+
+    def fit(model: Model) -> Fit:
+        if model.name not in fits:
+            nested = [fit(by_name[name]) for name in model.nests if name in by_name]
+            report(f"Fitting {model.name}")
+            with np.errstate(all="ignore"):
+                fits[model.name] = _fit(Likelihood(model, dataset), method, nested, starts)
+        return fits[model.name]
+
+    return [fit(model) for model in models]
 
 
-def _embed(inner: Fit, model: Model) -> Array:
+def _unbounded(model: Model, values: dict[str, Array], count: int) -> Array:
+    u = np.empty((count, len(model.free)))
+    for index, (name, prior) in enumerate(model.free.items()):
+        u[:, index] = np.nan_to_num(prior.unbounded(values[name]), nan=prior.mode(), posinf=30, neginf=-30)
+    return u
+
+
+def _embed(inner: Model, u: Array, model: Model) -> Array:
     """A nested model's estimates as values of this model's free parameters."""
-    values = inner.model.parameters(inner.model.natural(inner.u))._asdict()
+    values = inner.parameters(inner.natural(u))._asdict()
     source = {free: name for name, free in model.tied.items()}
-    columns = []
-    with np.errstate(all="ignore"):
-        for name, prior in model.free.items():
-            u = prior.unbounded(values[source.get(name, name)])
-            columns.append(
-                np.broadcast_to(np.nan_to_num(u, nan=prior.mode(), posinf=30, neginf=-30), len(inner.u))
-            )
-    return np.column_stack(columns)
+    return _unbounded(model, {name: values[source.get(name, name)] for name in model.free}, len(u))
 
 
-def _fit(likelihood: Likelihood, method: Method, nested: list[Array]) -> Fit:
-    model, dataset = likelihood.model, likelihood.dataset
-    order = np.argsort(dataset.lengths, kind="stable")
-    workers = os.cpu_count() or 1
-    work = int(dataset.lengths.sum()) * STARTS
-    count = min(len(order), max(math.ceil(work / _LANE_TRIALS), workers if work > _LANE_TRIALS / 10 else 1))
-
-    def fit_chunk(series: Indices) -> list[Array]:
-        with np.errstate(all="ignore"):
-            return _fit_series(likelihood, series, method, [start[series] for start in nested])
-
-    with ThreadPoolExecutor(workers) as pool:
-        chunks = list(pool.map(fit_chunk, np.array_split(order, count)))
-    u, covariance, loglik, log_joint, evidence, converged = (
-        np.concatenate(parts)[np.argsort(order)] for parts in zip(*chunks, strict=True)
-    )
-    status = [
-        _status(model, u[index], trials, loglik[index], evidence[index], bool(converged[index]))
-        for index, trials in enumerate(dataset.scored_counts.tolist())
-    ]
-    unusable = ~np.isfinite(loglik) | (dataset.scored_counts == 0)
-    for values in (u, covariance, loglik, log_joint, evidence):
-        values[unusable] = np.nan
-    return Fit(model, u, covariance, loglik, log_joint, evidence, status)
-
-
-def _fit_series(likelihood: Likelihood, series: Indices, method: Method, nested: list[Array]) -> list[Array]:
-    priors, everyone = list(likelihood.model.free.values()), np.arange(len(series))
+def _starts(model: Model, dataset: Dataset, count: int) -> list[Array]:
+    if own := model.learner.starts(model, dataset):
+        return [_unbounded(model, start, len(dataset)) for start in own]
     # Everyone has the same starts, so that no fit depends on who else is in the batch.
     rng = np.random.default_rng(0)
-    drawn = np.array([[prior.mode(), *prior.sample(rng, STARTS - 1)] for prior in priors]).T
-    starts = [np.broadcast_to(start, (len(series), len(priors))) for start in drawn]
+    drawn = np.array([[prior.mode(), *prior.sample(rng, count - 1)] for prior in model.free.values()])
+    if count > 1 and model.typical:
+        drawn[:, 1] = model.centre()
+    shape = (len(dataset), len(model.free))
+    return [np.broadcast_to(start, shape) for start in drawn.reshape(-1, count).T]
 
-    best = _best(likelihood, series, [*starts, *nested], with_prior=True)
-    covariance, log_determinant = _invert(
-        precision_at(_objective(likelihood, series, True), everyone, best.u)
+
+def _fit(likelihood: Likelihood, method: Method, nested: list[Fit], count: int) -> Fit:
+    model, dataset, rows = likelihood.model, likelihood.dataset, likelihood.rows
+    starts = _starts(model, dataset, count)
+    for_map = np.stack([*starts, *(_embed(inner.model, inner.mode, model) for inner in nested)], axis=1)
+    for_ml = np.stack([*starts, *(_embed(inner.model, inner.u, model) for inner in nested)], axis=1)
+    order = np.argsort(rows.lengths, kind="stable")
+    workers = min(len(order), os.cpu_count() or 1) if rows.bounds[-1] * count > _WORK_FOR_THREADS else 1
+    shares = [order[first::workers] for first in range(workers)]
+
+    def fit_share(series: Indices) -> list[Array]:
+        with np.errstate(all="ignore"):
+            return _fit_series(
+                likelihood, series, for_map[series], for_ml[series] if method == "ml" else None
+            )
+
+    with ThreadPoolExecutor(workers) as pool:
+        parts = list(pool.map(fit_share, shares))
+    u, covariance, loglik, log_joint, evidence, mode, converged = (
+        np.concatenate(part)[np.argsort(np.concatenate(shares))] for part in zip(*parts, strict=True)
     )
-    log_joint = best.value
-    evidence = log_joint + len(priors) / 2 * math.log(2 * math.pi) - log_determinant / 2
-    if method == "ml":
-        best = _best(likelihood, series, [best.u, *starts, *nested], with_prior=False)
-        covariance, _ = _invert(precision_at(_objective(likelihood, series, False), everyone, best.u))
+    counts = rows.scored_counts
+    status = [
+        _status(model, u[index], trials, loglik[index], evidence[index], bool(converged[index]))
+        for index, trials in enumerate(counts.tolist())
+    ]
+    for values in (u, covariance, mode, log_joint, evidence, loglik):
+        values[~np.isfinite(loglik) | (counts == 0)] = np.nan
+    return Fit(model, u, covariance, loglik, log_joint, evidence, status, mode, counts)
+
+
+def _fit_series(likelihood: Likelihood, series: Indices, for_map: Array, for_ml: Array | None) -> list[Array]:
+    best, covariance, log_determinant = _peak(likelihood, series, for_map, with_prior=True)
+    mode, log_joint = best.u, best.value
+    evidence = log_joint + mode.shape[1] / 2 * math.log(2 * math.pi) - log_determinant / 2
+    if for_ml is not None:
+        starts = np.concatenate([mode[:, None], for_ml], axis=1)
+        best, covariance, _ = _peak(likelihood, series, starts, with_prior=False)
     loglik = likelihood.over(series)(best.u[None])[0][0]
-    return [best.u, covariance, loglik, log_joint, evidence, best.converged.astype(float)]
+    return [best.u, covariance, loglik, log_joint, evidence, mode, best.converged.astype(float)]
 
 
-def _best(likelihood: Likelihood, series: Indices, starts: list[Array], with_prior: bool) -> Optimum:
-    objective = _objective(likelihood, np.repeat(series, len(starts)), with_prior)
-    found = maximise(objective, np.concatenate(np.stack(starts, axis=1)))
-    winners = np.arange(len(series)) * len(starts) + found.value.reshape(len(series), -1).argmax(axis=1)
-    return Optimum(found.u[winners], found.value[winners], found.converged[winners])
-
-
-def _objective(likelihood: Likelihood, series: Indices, with_prior: bool) -> Objective:
-    def objective(problems: Indices, u: Array) -> tuple[Array, Array]:
-        value, gradient = likelihood.over(series[problems])(u)
-        if with_prior:
-            for index, prior in enumerate(likelihood.model.free.values()):
-                density, slope = prior.log_density(u[..., index])
-                value = value + density
-                gradient[..., index] += slope
-        return value, gradient
-
-    return objective
+def _peak(
+    likelihood: Likelihood, series: Indices, starts: Array, with_prior: bool
+) -> tuple[Optimum, Array, Array]:
+    """From `starts[series, start, parameter]`: the best peak, its covariance and its precision's log determinant."""
+    count, tries, size = starts.shape
+    u, values = starts.reshape(count * tries, size).copy(), np.full(count * tries, -np.inf)
+    block = (likelihood.memory(), *likelihood.idle_blocks())
+    climb(likelihood.problem, *block, np.repeat(series, tries), u, values, with_prior)
+    objective: Objective = lambda problems, points: likelihood.over(series[problems], with_prior)(points)  # noqa: E731
+    best = maximise(objective, u[np.arange(count) * tries + values.reshape(count, tries).argmax(axis=1)])
+    return best, *_invert(precision_at(objective, np.arange(count), best.u))
 
 
 def _invert(precision: Array) -> tuple[Array, Array]:

@@ -4,8 +4,8 @@ import functools
 import hashlib
 import importlib.util
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from trialrig.analysis.fitting.emitter import emit
 from trialrig.analysis.fitting.tracing import trace
@@ -15,7 +15,8 @@ from trialrig.experiments.study.files import write_whole
 
 
 @functools.cache
-def kernel_for(learner: Learner) -> Callable[..., None]:
+def kernel_for(learner: Learner) -> ModuleType:
+    """The module with `kernel` and the sizes of its memory."""
     source = emit(trace(learner)).encode()
     # Numba checks its cache against the kernel's own file alone, so the routines go into the name.
     routines = Path(__file__).with_name("routines.py").read_bytes()
@@ -27,5 +28,4 @@ def kernel_for(learner: Learner) -> Callable[..., None]:
         assert spec is not None and spec.loader is not None
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-    kernel: Callable[..., None] = sys.modules[name].kernel
-    return kernel
+    return sys.modules[name]

@@ -1,71 +1,94 @@
 """A model's log likelihood and its gradient, for many series and points in one call."""
 
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
-from numba import njit
 
 from trialrig.analysis.fitting.dataset import Dataset, Indices
-from trialrig.analysis.fitting.emitter import LANES
 from trialrig.analysis.fitting.kernels import kernel_for
+from trialrig.analysis.fitting.lanes import LANES, Memory, Problem, score_points
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.priors import Array
 
-
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def _interleave(matrix: Array, firsts: Indices, lengths: Indices, bounds: Indices) -> Array:
-    """Put each block's trials side by side. A lane that has ended gets the matrix's idle last row."""
-    width = matrix.shape[1]
-    packed = np.empty((bounds[-1], width * LANES))
-    for block in range(len(bounds) - 1):
-        for t in range(bounds[block + 1] - bounds[block]):
-            for lane in range(LANES):
-                index = block * LANES + lane
-                row = firsts[index] + t if t < lengths[index] else len(matrix) - 1
-                for column in range(width):
-                    packed[bounds[block] + t, column * LANES + lane] = matrix[row, column]
-    return packed
+# A series that restarts this often is spread over several lanes, so that a few people fill a block.
+_PIECES, _RESTARTS_TO_CUT = 8, 64
 
 
 class Likelihood:
     def __init__(self, model: Model, dataset: Dataset) -> None:
         self.model = model
         self.dataset = dataset
-        self.kernel = kernel_for(model.learner)
-        self.matrix = dataset.matrix(model.learner)
-        names, free = model.learner.Parameters._fields, list(model.free)
-        sources = [model.tied.get(name, name) for name in names]
-        # The learner's parameters are `free values @ spread + constants`.
-        self.spread = np.array([[source == name for source in sources] for name in free], float).reshape(
-            -1, len(names)
+        learner = model.learner
+        # Another form of a learner knows of one response only.
+        plain = {name: values for name, values in dataset.fields.items() if name != "recorded_response"}
+        form, rows = learner.for_kernel(model, replace(dataset, fields=plain))
+        self.rows = dataset if form is learner else rows
+        self._kernel = kernel_for(form)
+        free, priors = list(model.free), model.free.values()
+        sources = [model.tied.get(name, name) for name in form.Parameters._fields]
+        self.problem = Problem(
+            self._kernel.kernel.address,
+            self.rows.matrix(form),
+            _cuts(self.rows),
+            np.array([free.index(name) if name in free else -1 for name in sources], np.int64),
+            np.array([0.0 if name in free else model.fixed[name] for name in sources], float),
+            np.array([prior.link() for prior in priors], float).reshape(-1, 3),
+            np.array([prior.density() for prior in priors], float).reshape(-1, 5),
         )
-        self.constants = np.array([0.0 if source in free else model.fixed[source] for source in sources])
+        self.slots = LANES // (self.problem.cuts.shape[1] - 1)
+        self._longest = int(np.diff(self.problem.cuts).max())
 
-    def over(self, series: Indices) -> "Batch":
-        """Lay out these series, which may repeat. It is fastest when they are sorted by length."""
-        return Batch(self, series)
+    def memory(self) -> Memory:
+        size = len(self.model.free)
+        scratch = _aligned(self._kernel.SCRATCH_SIZE // LANES, LANES)
+        tape = _aligned(self._longest, self._kernel.TAPE_WIDTH)
+        u, gradient, natural, slopes = _aligned(4, size, LANES)
+        return Memory(scratch, tape, u, gradient, natural, slopes, np.zeros(LANES))
+
+    def idle_blocks(self, *count: int) -> tuple[Array, Indices]:
+        """Data and lengths for `load` to fill."""
+        data = _aligned(*count, self._longest, self.problem.matrix.shape[1], LANES)
+        data[...] = self.problem.matrix[-1, :, None]
+        return data, np.zeros((*count, LANES), np.int64)
+
+    def over(self, series: Indices, with_prior: bool = False) -> Callable[[Array], tuple[Array, Array]]:
+        """From unbounded values [point, series, parameter] to log densities and their gradients.
+
+        The series may repeat. It is fastest when they are sorted by length.
+        """
+        return functools.partial(self._score, series, with_prior, np.empty((0, 0)))
+
+    def by_trial(self, series: int, u: Array) -> Array:
+        """Log likelihoods [point, scored trial] of one series at `u[point, parameter]`."""
+        first, last = self.rows.bounds[series : series + 2]
+        logliks = np.empty((len(u), last - first))
+        self._score(np.array([series]), False, logliks, u[:, None])
+        return logliks[:, self.rows.fields["scored"][first:last] > 0]
+
+    def _score(self, series: Indices, with_prior: bool, by_trial: Array, u: Array) -> tuple[Array, Array]:
+        count, _, size = u.shape
+        results = np.empty((count * len(series), 1 + size))
+        points = np.array(u.swapaxes(0, 1), float, order="C").reshape(len(results), size)
+        repeated = np.repeat(series, count).astype(np.int64)
+        score_points(
+            self.problem, self.memory(), *self.idle_blocks(), repeated, points, with_prior, results, by_trial
+        )
+        results = results.reshape(len(series), count, 1 + size).swapaxes(0, 1)
+        return results[..., 0], results[..., 1:]
 
 
-class Batch:
-    def __init__(self, likelihood: Likelihood, series: Indices) -> None:
-        self._likelihood = likelihood
-        self._count = len(series)
-        padded = np.pad(series, (0, -len(series) % LANES), mode="edge")
-        lengths = likelihood.dataset.lengths[padded]
-        self._bounds = np.concatenate([[0], np.cumsum(lengths.reshape(-1, LANES).max(axis=1))])
-        self._data = _interleave(likelihood.matrix, likelihood.dataset.bounds[padded], lengths, self._bounds)
+def _cuts(rows: Dataset) -> Indices:
+    restarts = np.append(np.flatnonzero(rows.fields["restart"]), rows.bounds[-1])
+    pieces = _PIECES if len(restarts) > _RESTARTS_TO_CUT * len(rows) else 1
+    even = rows.bounds[:-1, None] + rows.lengths[:, None] * np.arange(pieces + 1) // pieces
+    return np.asarray(restarts[np.searchsorted(restarts, even)], np.int64)
 
-    def __call__(self, u: Array) -> tuple[Array, Array]:
-        """From unbounded values [point, series, parameter] to log likelihoods and their gradients."""
-        likelihood, blocks = self._likelihood, len(self._bounds) - 1
-        values, slopes = np.empty_like(u), np.empty_like(u)
-        for index, prior in enumerate(likelihood.model.free.values()):
-            values[..., index], slopes[..., index] = prior.natural(u[..., index])
-        points, size = len(u), len(likelihood.constants)
-        full = np.empty((points, blocks * LANES, size))
-        full[:, : self._count] = values @ likelihood.spread + likelihood.constants
-        full[:, self._count :] = full[:, self._count - 1 : self._count]
-        parameters = np.ascontiguousarray(full.reshape(points, blocks, LANES, size).transpose(1, 0, 3, 2))
-        results = np.empty((blocks, points, (1 + size) * LANES))
-        likelihood.kernel(parameters.reshape(blocks, points, -1), self._data, self._bounds, results)
-        by_lane = results.reshape(blocks, points, 1 + size, LANES).transpose(1, 0, 3, 2)
-        results = by_lane.reshape(points, blocks * LANES, 1 + size)[:, : self._count]
-        return results[..., 0], results[..., 1:] @ likelihood.spread.T * slopes
+
+def _aligned(*shape: int) -> Array:
+    """Zeros that start on a cache line: a vector that straddles two takes twice as long to move."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + 8)
+    skip = -spare.ctypes.data % 64 // 8
+    return spare[skip : skip + size].reshape(shape)

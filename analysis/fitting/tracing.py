@@ -18,21 +18,21 @@ class Traced(NamedTuple):
 
 def trace(learner: Learner) -> Traced:
     parameters = casadi.SX.sym("parameters", len(learner.Parameters._fields))
-    data = casadi.SX.sym("data", len(MASKS) + len(learner.Trial._fields))
+    data = casadi.SX.sym("data", len(MASKS) + 1 + len(learner.Trial._fields))
     p = learner.Parameters(*casadi.vertsplit(parameters))
-    restart, scored, learned, *fields = casadi.vertsplit(data)
+    restart, scored, learned, to_score, *fields = casadi.vertsplit(data)
     trial = learner.Trial(*fields)
     fresh = learner.start(p)
     state = casadi.SX.sym("state", len(fresh))
     before = where_each(restart, fresh, type(fresh)(*casadi.vertsplit(state)))
-    loglik = where(scored, learner.predict(p, before, trial).log_density(trial.response), 0.0)
+    loglik = where(scored, learner.predict(p, before, trial).log_density(to_score), 0.0)
     after = casadi.SX(casadi.vertcat(*where_each(learned, learner.update(p, before, trial), before)))
 
     adjoint = casadi.SX.sym("adjoint", len(fresh))
     gradient = casadi.SX.sym("gradient", parameters.numel())
-    total = casadi.SX.sym("total")
     slopes = casadi.gradient(loglik + casadi.dot(adjoint, after), casadi.vertcat(state, parameters))
     earlier, gained = casadi.vertsplit(slopes, [0, len(fresh), slopes.numel()])
+    total = casadi.SX.sym("total")
     inputs = {"parameters": parameters, "data": data, "state": state}
     return Traced(
         _function("forward", inputs, {"state": after}),

@@ -1,8 +1,9 @@
 """What a model is: a learner written once, and a row that frees, fixes or ties its parameters."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,11 @@ from trialrig.analysis.models.distributions import Distribution
 from trialrig.analysis.models.maths import Number
 from trialrig.analysis.models.priors import Array, Prior
 from trialrig.experiments.engine.interfaces import Answer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from trialrig.analysis.fitting.dataset import Dataset
 
 
 class Learner:
@@ -36,6 +42,14 @@ class Learner:
         """Trial-wise regressors beyond the state itself, from the state before the trial."""
         return {}
 
+    def for_kernel(self, model: "Model", dataset: "Dataset") -> tuple["Learner", "Dataset"]:
+        """The same likelihood in a form that compiles better: one scored row for each scored trial."""
+        return self, dataset
+
+    def starts(self, model: "Model", dataset: "Dataset") -> list[dict[str, Array]]:
+        """Values of the free parameters, by series, to search from in place of draws from the priors."""
+        return []
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -51,6 +65,10 @@ class Model:
     typical: Mapping[str, float] = field(default_factory=dict)
     # Free parameters that have one value for a whole group in a hierarchical fit.
     shared: Sequence[str] = ()
+    # The class of models that it is compared in as a whole. By default each learner is a class.
+    group: str = ""
+    # Only models of the same data can be compared.
+    explains: str = "choices"
 
     @property
     def family(self) -> str:
@@ -63,6 +81,13 @@ class Model:
             *(known[self.tied.get(name, name)] for name in self.learner.Parameters._fields)
         )
 
+    def centre(self) -> Array:
+        """A typical person on the unbounded scale."""
+        centre = np.array([prior.mode() for prior in self.free.values()])
+        with np.errstate(all="ignore"):
+            typical = [prior.unbounded(self.typical.get(name, np.nan)) for name, prior in self.free.items()]
+        return np.where(np.isfinite(typical), typical, centre)
+
     def natural(self, u: Array) -> dict[str, Array]:
         """The free parameters' values, from their unbounded ones along the last axis."""
         return {
@@ -74,7 +99,7 @@ class Role(NamedTuple):
     """A column that a family reads. `kind` says how people's codings of it are understood."""
 
     name: str
-    kind: Literal["option", "success", "number"]
+    kind: Literal["option", "success", "number", "category"]
     required: bool = True
     # For an option: the labels that a Trialrig log uses for 0 and 1.
     labels: tuple[str, str] = ("1", "2")
@@ -89,10 +114,18 @@ class Family:
     options: ClassVar[Mapping[str, Sequence[str]]] = {}
     # Learning begins afresh wherever one of these roles differs from the trial before.
     restart_on: ClassVar[Sequence[str]] = ()
+    # Of a guess on one trial, for the pseudo-r2. None where responses are not one of two.
+    chance_loglik: ClassVar[float | None] = math.log(0.5)
 
     def variants(self, settings: Mapping[str, Any]) -> Sequence[Model]:
         """`settings` holds the family's `options`, as a protocol or the command line set them."""
         raise NotImplementedError
+
+    def prepare(
+        self, trials: "pd.DataFrame", models: Sequence[Model]
+    ) -> tuple["pd.DataFrame", Sequence[Model]]:
+        """Check and code a whole table before it is fitted, and suit the models to it."""
+        return trials, models
 
     def needs(self, model: Model) -> Sequence[str]:
         """The roles that are not `required` of every table, but without which this model makes no sense."""

@@ -38,7 +38,7 @@ class ModelPlayer:
         roles = {}
         for role in self._family.roles:
             value = log.get(role.name)
-            is_label = value is not None and role.kind == "option"
+            is_label = value is not None and role.kind in ("option", "category")
             roles[role.name] = float(
                 role.labels.index(str(value)) if is_label else math.nan if value is None else value
             )
@@ -54,13 +54,8 @@ class ModelPlayer:
 
 def draw_person(model: Model, rng: np.random.Generator) -> dict[str, float]:
     """One simulated person's values of the free parameters."""
-    values = {}
-    for name, prior in model.free.items():
-        centre = prior.unbounded(model.typical[name]) if name in model.typical else prior.mode()
-        if not np.isfinite(centre):
-            centre = prior.mode()
-        values[name] = float(prior.natural(np.asarray(centre + SPREAD * rng.normal()))[0])
-    return values
+    u = model.centre() + SPREAD * rng.normal(size=len(model.free))
+    return {name: float(value) for name, value in model.natural(u).items()}
 
 
 def make_players(plan: Plan, model_name: str | None = None) -> dict[str, ModelPlayer]:
