@@ -90,6 +90,7 @@ def event_rows(run: Run) -> list[dict[str, Any]]:
         elif kind == "shock" and record["event"] in _SHOCK_EVENTS:
             shock = {"trial_type": _SHOCK_EVENTS[record["event"]], "current_ma": record.get("current_ma")}
             rows.append({**trial, "onset": time_s, "duration": 0, **shock})
+            rows[-1]["value"] = codes.pop(record["t_ns"], None)
         elif kind == "run_end":
             # The closing blank only ends the screen before it.
             rows.remove(screen)
