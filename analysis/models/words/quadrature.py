@@ -92,7 +92,7 @@ def likelihood_rows(dataset: Dataset, density: Nodes) -> Dataset:
     terms = [
         _Terms(
             answered,
-            1.0 * (response[answered] > 0),
+            (response[answered] > 0).astype(float),
             np.abs(response[answered]),
             np.ones(len(answered)),
             density,
@@ -147,10 +147,12 @@ def _rows(dataset: Dataset, series: Indices, totals: dict[str, Array], terms: li
     total, *columns = (np.concatenate(part) for part in zip(*parts, strict=True))
     order = np.argsort(total, kind="stable")
     total = total[order]
-    fields = {name: column[order] for name, column in zip(NodeRow._fields[3:], columns, strict=True)}
+    fields: dict[str, Array] = {
+        name: column[order] for name, column in zip(NodeRow._fields[3:], columns, strict=True)
+    }
     fields |= {name: values[total] for name, values in totals.items()}
-    fields["restart"] = 1.0 * (np.diff(total, prepend=-1) > 0)
-    fields["scored"] = 1.0 * (np.diff(total, append=len(series)) > 0)
+    fields["restart"] = (np.diff(total, prepend=-1) > 0).astype(float)
+    fields["scored"] = (np.diff(total, append=len(series)) > 0).astype(float)
     fields["learned"] = np.ones(len(total))
     # Every series needs a row, so one with nothing to score gets an idle one.
     lengths = np.bincount(series[total], minlength=len(dataset))

@@ -43,17 +43,20 @@ class Nodes(NamedTuple):
 
 def _nodes(*counts: tuple[float, int]) -> Nodes:
     parts = [(np.full(count, piece), *gauss_nodes(count)) for piece, count in counts]
-    return Nodes(*map(np.concatenate, zip(*parts, strict=True)))
+    piece, position, weight = map(np.concatenate, zip(*parts, strict=True))
+    # Squaring crowds the nodes at short decision times, where the density rises steeply.
+    power = np.where(piece == Piece.TAIL, 1, 2)
+    return Nodes(piece, position**power, weight * power * position ** (power - 1))
 
 
-DENSITY = _nodes((Piece.AT, 11))
+DENSITY = _nodes((Piece.AT, 9))
 # Exact where non-decision time does not vary.
 DENSITY_AT_ONE_TIME = _nodes((Piece.AT, 1))
 # Past a deadline the density only falls, which takes fewer nodes than a stretch that holds its peak.
 PAST_DEADLINE = _nodes((Piece.RAMP, 5), (Piece.TAIL, 16))
 PAST_ANY_TIME = _nodes((Piece.RAMP, 11), (Piece.TAIL, 40))
 
-_STARTS = list(zip(*(part.tolist() for part in gauss_nodes(5)), strict=True))
+_STARTS = list(zip(*(part.tolist() for part in gauss_nodes(6)), strict=True))
 # Decision times as multiples of a squared. Nothing ends before the first, and e^-20 of it after the last.
 _EARLIEST, _LATEST = 1e-4, 4.0
 _SAMPLING_GRID = np.linspace(math.log(_EARLIEST / 100), math.log(_LATEST), 201)
@@ -75,10 +78,13 @@ class Wiener(NamedTuple):
     def node(self, upper: Number, time: Number, piece: Number, position: Number) -> Number:
         """The integrand of one `Piece` at one boundary, at a position from 0 to 1 along the piece."""
         longest = time - (self.ter - 0.5 * self.st)
-        # Non-decision times beyond the response time itself are left out of the integral.
-        cut = longest < self.st
-        span = where(cut, maximum(longest, 0.0), self.st)
-        share = where(cut, span / maximum(self.st, 1e-12), 1.0)
+        # Non-decision times beyond the response time itself are left out of the integral. The corner where
+        # that begins is rounded off, over decision times too short to matter, or fits would settle on it.
+        corner = self.st / (1 + 500 * self.st / (self.a * self.a)) + 1e-12
+        into = self.st + corner - longest
+        rounded = self.st - maximum(into, 0.0) ** 2 * (0.25 / corner)
+        span = maximum(where(into < 2 * corner, rounded, longest), 0.0)
+        share = where(into > 0, span * (1 / (self.st + 1e-12)), 1.0)
         within = longest - span * (1 - position)
         weight = where(piece == Piece.AT, share, span * (1 - share * (1 - position)))
         # The tail is spaced evenly in log time.

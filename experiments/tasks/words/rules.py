@@ -54,5 +54,6 @@ class Words(Task[Settings, WordRow, State]):
     def _threat_side(self) -> str:
         if self.settings.threat_side != "counterbalanced":
             return self.settings.threat_side
-        # Each pair of ranks has both sides. Plain alternation would tie the side to the order of the tasks.
-        return ("left", "right")[self.context.rank.bit_count() % 2]
+        # Each pair of ranks has both sides. Plain alternation would tie the side to a battery's six orders.
+        rank = self.context.rank
+        return ("left", "right")[(rank + rank // 6 + rank // 12) % 2]

@@ -47,7 +47,7 @@ def _interleaved(words: list[Word], rng: np.random.Generator) -> list[Word]:
     categories: dict[str, list[Word]] = defaultdict(list)
     for word in words:
         categories[word.category].append(word)
-    places = {}
+    places: dict[str, float] = {}
     for members in categories.values():
         evenly = (rng.permutation(len(members)) + rng.random()) / len(members)
         places |= dict(zip((word.text for word in members), evenly.tolist(), strict=True))
