@@ -38,17 +38,20 @@ def test_a_folder_imports_only_from_those_below_it(folder):
     } == {}
 
 
-def test_only_a_tasks_drawing_touches_the_stimulus_folder():
-    files = [*ROOT.glob("experiments/tasks/*/*.py"), *ROOT.glob("experiments/engine/*.py")]
-    touching = {file.stem for file in files if "stimulus" in folders_used(file)}
-    assert "drawing" in touching
-    assert touching <= {"drawing", "art", "screens"}
-
-
 def loaded_after(code):
     script = f"{code}\nimport sys\nprint(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    return {name.partition(".")[0] for name in done.stdout.split()}
+    return set(done.stdout.split())
+
+
+def test_the_engine_and_the_rules_of_tasks_load_nothing_that_draws():
+    loaded = loaded_after(
+        "import trialrig.experiments.simulation\n"
+        "from trialrig.experiments.tasks import find_task, task_names\n"
+        "list(map(find_task, task_names()))"
+    )
+    assert "trialrig.experiments.tasks.reversal.rules" in loaded
+    assert not loaded & {"trialrig.stimulus", "psychopy", "PyQt6", "serial"}
 
 
 def test_analysis_loads_no_window_or_port_library():
