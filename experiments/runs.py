@@ -48,7 +48,9 @@ class Run:
     def label(self) -> str:
         """The BIDS task label."""
         default = re.sub("[^0-9A-Za-z]", "", self.task) + "practice" * self.settings["practice"]
-        return str(self.settings["label"] or default)
+        # Runs between scans are counted apart, so that the scans' numbers are those of the images.
+        between_scans = self.settings["scanner"] and not self.start["scanned"]
+        return str(self.settings["label"] or default) + "between" * between_scans
 
     @property
     def complete(self) -> bool:
