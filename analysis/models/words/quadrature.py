@@ -148,7 +148,7 @@ def _rows(dataset: Dataset, series: Indices, totals: dict[str, Array], terms: li
     order = np.argsort(total, kind="stable")
     total = total[order]
     fields: dict[str, Array] = {
-        name: column[order] for name, column in zip(NodeRow._fields[3:], columns, strict=True)
+        name: column[order].astype(float) for name, column in zip(NodeRow._fields[3:], columns, strict=True)
     }
     fields |= {name: values[total] for name, values in totals.items()}
     fields["restart"] = (np.diff(total, prepend=-1) > 0).astype(float)

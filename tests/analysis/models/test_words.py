@@ -1,5 +1,7 @@
 """Signal detection and diffusion fits, from tables as users give them."""
 
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,18 +144,9 @@ def test_a_table_that_would_need_a_guess_is_refused(change, message):
         prepared(rates(70, 10).assign(**change), "words.sdt")
 
 
-def test_rr98_reaches_the_published_likelihoods(shared_data):
-    trials = pd.read_csv(shared_data / "rr98/trials.csv").query("not outlier")
-    trials["stimulus"] = pd.cut(trials["strength"], [-1, 10, 13, 16, 19, 32], labels=False) + 1
-    trials = trials.rename(columns={"id": "participant", "instruction": "condition", "response": "choice"})
-    model, dataset = prepared(trials, st_share=0)
-    (found,) = fit_models([model], dataset, "ml")
-    ours = dataset.series.assign(loglik=found.loglik, **model.natural(found.u))
-    ours = ours.sort_values(["participant", "condition"])
-    assert (ours["loglik"] > np.array([-1300.839, 3200.511, -1228.334, 3489.195]) - 0.002).all()
-    published = pd.read_csv(shared_data / "rr98/rtdists_fits.csv")
-    for name, theirs, tolerance in (("a", "a", 0.03), ("ter", "t0", 0.003), ("v_1", "v_1", 0.15)):
-        assert ours[name].tolist() == pytest.approx(published[theirs].tolist(), abs=tolerance)
+def test_the_published_likelihoods_and_ranking_are_reached(shared_data, pytestconfig):
+    rows = runpy.run_path(pytestconfig.rootpath / "validation/words.py")["rows"](shared_data)
+    assert [agrees for *_, agrees in rows] == [True] * 6, rows
 
 
 def test_on_cavanagh_a_drift_per_stimulus_wins(shared_data, tmp_path):
