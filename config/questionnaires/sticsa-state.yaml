@@ -1,5 +1,5 @@
 description: State-Trait Inventory for Cognitive and Somatic Anxiety, state scale
-source: Ree et al. (2008)
+source: Grös et al. (2007)
 rights: Ask the authors for the wording.
 items: 21
 values: [1, 2, 3, 4]
