@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trialrig.analysis.models.distributions import Bernoulli, Distribution
-from trialrig.analysis.models.evidence import Evidence, belief_quantities
-from trialrig.analysis.models.maths import Number, maximum, power, where
+from trialrig.analysis.models.evidence import Evidence, above_zero, belief_quantities
+from trialrig.analysis.models.maths import Number, power, where
 from trialrig.analysis.models.model import Family, Learner, Model, Role, lifelike_rt_s
 from trialrig.analysis.models.priors import Beta, Prior
 from trialrig.experiments.engine.interfaces import Answer
@@ -53,8 +53,8 @@ class LeakyBeta(Learner):
 
     def update(self, p: Parameters, state: State, trial: Any) -> State:
         return self.State(
-            cakes=maximum((1 - p.leak) * state.cakes + p.tau_gain * trial.cake, 1.0),
-            viruses=maximum((1 - p.leak) * state.viruses + p.tau_loss * trial.virus, 1.0),
+            cakes=1 + above_zero((1 - p.leak) * state.cakes + p.tau_gain * trial.cake - 1),
+            viruses=1 + above_zero((1 - p.leak) * state.viruses + p.tau_loss * trial.virus - 1),
             last_choice=2 * trial.response - 1,
         )
 
@@ -107,7 +107,8 @@ def _prediction_error(p: Any, state: Any, trial: Trial) -> Number:
 
 
 _LEAKY_BETA, _DELTA_RULE = LeakyBeta(), DeltaRule()
-_TEMPERATURE, _SIGNED, _UP_TO_TEN = Beta(low=0.01, high=10), Beta(low=-1, high=1), Beta(high=10)
+# Flat priors over the wide ranges would pull estimates towards values that nobody has.
+_TEMPERATURE, _UP_TO_TEN, _SIGNED = Beta(b=5, low=0.01, high=10), Beta(b=5, high=10), Beta(low=-1, high=1)
 # Each rung adds to the one before: gains and losses apart, then sticky walking, then sticky staying.
 _RUNGS = ("", "-valence", "-sticky", "-two-sticky")
 _STICKY = ("s_forage", "s_avoid")

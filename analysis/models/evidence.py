@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from trialrig.analysis.models.maths import Number, lgamma, log
+from trialrig.analysis.models.maths import Number, lgamma, log, where
+
+_ROUNDING = 0.02
 
 
 class Evidence(NamedTuple):
@@ -13,7 +15,8 @@ class Evidence(NamedTuple):
         return self.pro / (self.pro + self.con)
 
     def variance(self) -> Number:
-        return self.mean() * (1 - self.mean()) / (self.pro + self.con + 1)
+        total = self.pro + self.con
+        return self.mean() * (self.con / total) / (total + 1)
 
     def divergence_from(self, earlier: "Evidence") -> Number:
         """The Kullback-Leibler divergence in nats: how far the belief has moved."""
@@ -37,6 +40,16 @@ def belief_quantities(
         f"belief_change{suffix}": after.mean() - before.mean(),
         f"kl{suffix}": after.divergence_from(before),
     }
+
+
+def above_zero(x: Number) -> Number:
+    """max(x, 0), with its corner rounded within 0.02 of zero, by at most 0.005.
+
+    The best fit often lies on a sharp corner, and there it has no standard errors and no evidence.
+    """
+    return where(
+        x > _ROUNDING, x, where(x > -_ROUNDING, (x + _ROUNDING) * (x + _ROUNDING) / (4 * _ROUNDING), 0.0)
+    )
 
 
 def _digamma(x: Number) -> Number:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trialrig.analysis.models.distributions import BetaResponse, Distribution
-from trialrig.analysis.models.evidence import Evidence, belief_quantities
-from trialrig.analysis.models.maths import Number, minimum, power, sigmoid, sqrt, where
+from trialrig.analysis.models.evidence import Evidence, above_zero, belief_quantities
+from trialrig.analysis.models.maths import Number, power, sigmoid, sqrt, where
 from trialrig.analysis.models.model import Family, Learner, Model, Role
 from trialrig.analysis.models.priors import Beta, LogNormal, Prior
 from trialrig.config.errors import InputError
@@ -15,8 +15,8 @@ from trialrig.experiments.engine.interfaces import Answer
 
 # A Beta has no density at the walls. This is the usual (y(n - 1) + 1/2) / n, with the task's n.
 _MARGIN = 0.5 / 240
-# Keeps evidence that has leaked away, and a mean at a wall, from reaching 0.
-_TINY = 1e-9
+# These keep evidence that has leaked away, and a mean at a wall, from reaching 0.
+_LEAST_EVIDENCE, _LEAST_SHARE = 1e-60, 1e-12
 
 
 class Trial(NamedTuple):
@@ -32,7 +32,7 @@ def _weights(omega: Number, trial: Trial) -> tuple[Number, Number]:
 
 
 def _position(centre: Number, phi: Number) -> BetaResponse:
-    return BetaResponse(_TINY + (1 - 2 * _TINY) * centre, phi)
+    return BetaResponse(_LEAST_SHARE + (1 - 2 * _LEAST_SHARE) * centre, phi)
 
 
 class LeakyBeta(Learner):
@@ -68,8 +68,11 @@ class LeakyBeta(Learner):
 
         def value(zone: Evidence, was_chosen: Number) -> Number:
             doubt = zone.variance() / (top.variance() + bottom.variance())
-            safety = zone.mean() * (1 - p.variance_weight * doubt) + p.optimism * sqrt(zone.variance())
-            return power(minimum(safety, 1.0), where(was_chosen, p.stickiness, 1.0))
+            # The optimist's bonus fills at most the room that is left below 1.
+            room = zone.con / (zone.pro + zone.con)
+            bonus = room * (1 - above_zero(1 - p.optimism * sqrt(zone.variance()) / room))
+            safety = zone.mean() * (1 - p.variance_weight * doubt) + bonus
+            return power(safety, where(was_chosen, p.stickiness, 1.0))
 
         difference = value(top, state.last_side > 0.5) - value(bottom, state.last_side < -0.5)
         return _position(
@@ -96,8 +99,8 @@ class LeakyBeta(Learner):
 
 def _zones(state: LeakyBeta.State) -> tuple[Evidence, Evidence]:
     return (
-        Evidence(state.safe_top + _TINY, state.threat_top + _TINY),
-        Evidence(state.safe_bottom + _TINY, state.threat_bottom + _TINY),
+        Evidence(state.safe_top + _LEAST_EVIDENCE, state.threat_top + _LEAST_EVIDENCE),
+        Evidence(state.safe_bottom + _LEAST_EVIDENCE, state.threat_bottom + _LEAST_EVIDENCE),
     )
 
 

@@ -100,8 +100,8 @@ _BIASES = {
 }
 # By the family's `variant`: the learner, the prior of tau, and its typical value.
 _FORMS = {
-    "thesis": (Associative(), Beta(low=0.01, high=10), 0.45),
-    "released": (Released(), Beta(high=10), 2.2),
+    "thesis": (Associative(), Beta(b=9, low=0.01, high=10), 0.45),
+    "released": (Released(), Beta(b=2, high=10), 2.2),
 }
 
 

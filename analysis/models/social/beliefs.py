@@ -79,7 +79,8 @@ class SamplingLink(MeanLink):
         return log(belief.pro / belief.con)
 
 
-_AMOUNT = Beta(high=50)
+# A flat prior over this range would pull estimates towards 25, which outweighs all feedback.
+_AMOUNT = Beta(b=9, high=50)
 _SPLIT = ("alpha_self", "beta_self", "alpha_other", "beta_other", "eta_self", "eta_other")
 # In the paper's order. Name: the free parameter behind each of _SPLIT, and the row that it contains.
 _TRAITS = {
@@ -94,11 +95,11 @@ _STARTS = {
     "initial": (0.0, "flat"),
     "trait-initial": (1.0, "trait"),
 }
-# Name: the learner, its starts, and a typical tau.
+# Name: the learner, its starts, the `b` of tau's prior, and a typical tau. Each link has a scale of its own.
 _LINKS = {
-    "mean": (MeanLink(), list(_STARTS), 0.26),
-    "evidence": (EvidenceLink(), list(_STARTS)[:3], 2.5),
-    "sampling": (SamplingLink(), list(_STARTS)[:3], 0.5),
+    "mean": (MeanLink(), list(_STARTS), 19, 0.26),
+    "evidence": (EvidenceLink(), list(_STARTS)[:3], 2, 2.5),
+    "sampling": (SamplingLink(), list(_STARTS)[:3], 9, 0.5),
 }
 _TYPICAL = {"alpha": 2.3, "beta": 1.9, "eta": 0.13}
 
@@ -106,7 +107,7 @@ _TYPICAL = {"alpha": 2.3, "beta": 1.9, "eta": 0.13}
 def belief_models() -> list[Model]:
     models = []
     for traits, (sources, fewer_traits) in _TRAITS.items():
-        for link, (learner, starts, typical_tau) in _LINKS.items():
+        for link, (learner, starts, tau_b, typical_tau) in _LINKS.items():
             for start in starts:
                 from_trait, plainer_start = _STARTS[start]
                 names = [*sources, *(("alpha_init", "beta_init") if plainer_start else ())]
@@ -118,7 +119,7 @@ def belief_models() -> list[Model]:
                     Model(
                         f"social.belief-{traits}-{link}-{start}",
                         learner,
-                        free | {"tau": Beta(low=0.2, high=10.2)},
+                        free | {"tau": Beta(b=tau_b, low=0.2, high=10.2)},
                         {"alpha_init": 0.0, "beta_init": 0.0, "starts_from_trait": from_trait},
                         {
                             name: source

@@ -12,7 +12,7 @@ from trialrig.experiments.tasks.spaceship.schedule import Belt
 from trialrig.experiments.tasks.spaceship.settings import Settings
 
 # A box with two buttons has only left and right.
-CLIMB, DIVE = ("up", "left"), ("down", "right")
+CLIMB, DIVE = frozenset({"up", "left"}), frozenset({"down", "right"})
 TOP_PX, BOTTOM_PX = 15, belts.HEIGHT_PX - 15
 # A rock hits the ship if their centres pass closer than this.
 REACH_PX = 22
@@ -30,6 +30,7 @@ def to_height(y_px: float) -> float:
 class Ship(State):
     y_px: float = belts.HEIGHT_PX / 2
     speed_px_s: float = 0.0
+    thrust: int = 0
     health: float = 1.0
     # Steps since the last game over, and in all.
     steps_alive: int = 0
@@ -57,7 +58,7 @@ class Flight:
         self.steps_alive, self.steps = ship.steps_alive, ship.steps
         self.hits = 0
         self.path_px: list[float] = []
-        self._thrust = 0
+        self._thrust = ship.thrust
         self._hit_at = -math.inf
         self._belt_at: int | None = None
         self._rocks_px: dict[int, list[float]] = {}
@@ -75,7 +76,7 @@ class Flight:
 
     def save(self, ship: Ship) -> None:
         ship.y_px, ship.speed_px_s, ship.health = self.y_px, self.speed_px_s, self.health
-        ship.steps_alive, ship.steps = self.steps_alive, self.steps
+        ship.steps_alive, ship.steps, ship.thrust = self.steps_alive, self.steps, self._thrust
 
     def launch(self, belt: Belt) -> None:
         """Send a belt in from the right edge."""
@@ -90,9 +91,7 @@ class Flight:
         ]
 
     def step(self, held: Collection[str]) -> None:
-        thrust = self._thrust = (
-            any(map(held.__contains__, CLIMB)) - any(map(held.__contains__, DIVE)) if held else 0
-        )
+        thrust = self._thrust = (not CLIMB.isdisjoint(held)) - (not DIVE.isdisjoint(held))
         speed = self.speed_px_s - thrust * self._thrust_px_s if thrust else self.speed_px_s * self._glide
         y_px = self.y_px + speed / STEP_HZ
         if not TOP_PX <= y_px <= BOTTOM_PX:

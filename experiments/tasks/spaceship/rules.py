@@ -42,7 +42,7 @@ class Spaceship(Task[Settings, Belt, Ship]):
 
     def __init__(self, settings: Settings, context: Context) -> None:
         super().__init__(settings, context)
-        self._controls = Controls({*CLIMB, *DIVE}, settings.least_hold_s)
+        self._controls = Controls(CLIMB | DIVE, settings.least_hold_s)
 
     def schedule(self, rng: np.random.Generator) -> list[Belt]:
         return make_schedule(self.settings, rng)
