@@ -2,21 +2,21 @@
 
 import importlib.metadata
 import itertools
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from trialrig.analysis.fitting.estimation import Method
 from trialrig.analysis.models.catalogue import ModelSettings, families, find_models
 from trialrig.analysis.models.model import Model
-from trialrig.analysis.outputs import write_results, write_table
+from trialrig.analysis.models.own import with_own_models
+from trialrig.analysis.outputs import Outputs
+from trialrig.analysis.people import TRAITS, read_people, study_tables
 from trialrig.analysis.readers.logs import read_logs
 from trialrig.analysis.readers.studies import StudyData, as_roles, read_study
 from trialrig.analysis.report.page import write_report
-from trialrig.analysis.results import FamilyResults, fit_family
-from trialrig.config.errors import InputError
+from trialrig.analysis.results import AnyMethod, FamilyResults, Options, fit_family
+from trialrig.config.errors import InputError, unknown
 from trialrig.config.protocol import Analysis
 from trialrig.experiments.study.files import write_json
 from trialrig.experiments.study.folder import Study
@@ -26,7 +26,7 @@ from trialrig.experiments.timing import run_timing
 Progress = Callable[[str], None]
 
 
-def _quiet(message: str) -> None:
+def quiet(message: str) -> None:
     pass
 
 
@@ -35,74 +35,98 @@ def fit(
     models: Sequence[str],
     out: str | Path,
     columns: Mapping[str, str] | None = None,
-    method: Method = "map",
+    method: AnyMethod = "map",
     settings: ModelSettings | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
+    *,
+    people: str | Path | None = None,
+    score_on: Sequence[str] = (),
+    recovery: bool = True,
+    draws: int = 1000,
+    seed: int = 0,
 ) -> Path:
-    """Fit models to a study, a folder of logs or one table. Return the report's path."""
-    path, out = Path(path), Path(out).resolve()
-    by_family = _by_family(find_models(models, settings))
-    study = read_study(Study(path)) if Study(path).sessions() else None
-    trials = {}
-    for name in by_family:
-        if study is None:
-            trials[name] = read_logs(path, families()[name], columns or {}, skip=out)
-        elif name in study.tasks():
-            trials[name] = as_roles(study.trials(name), families()[name])
-        else:
-            raise InputError(
-                f"{path} has no trials for the {name} models. Its tasks: {', '.join(study.tasks()) or 'none'}."
-            )
-    _prepare(out)
-    results = [fit_family(trials[name], chosen, method, progress) for name, chosen in by_family.items()]
-    return _write(out, path.resolve().name, results, study, progress)
+    """Fit models to a study, a folder of logs or one table. Return the report's path.
+
+    `columns` may name a `group` and a `score`. They are read from the table `people`, or else from the
+    study's participants.tsv and phenotype tables, or from the one table of trials.
+    """
+    path, out, columns = Path(path), Path(out).resolve(), columns or {}
+    chosen = find_models(with_own_models(models), settings)
+    study, trials = read_trials(path, list(by_family(chosen)), columns, out)
+    tables = study_tables(path) if study else [path] if path.is_file() else []
+    traits = read_people([Path(people)] if people else tables, columns, keyed=bool(people))
+    options = Options(method, recovery, traits, score_on, draws, seed)
+    _check_score(options, chosen)
+    outputs = Outputs(out)
+    results = [fit_family(trials[name], own, options, progress) for name, own in by_family(chosen).items()]
+    return _write(outputs, path.resolve().name, results, study, progress)
 
 
-def analyse(study: str | Path, progress: Progress = _quiet) -> Path:
+def analyse(study: str | Path, progress: Progress = quiet) -> Path:
     """Do all that the study's protocols call for, into derivatives/trialrig. Return the report's path."""
     root = Study(study).root
     progress("Reading the journals")
     data = read_study(Study(root))
-    out = root / "derivatives" / "trialrig"
-    _prepare(out)
+    outputs = Outputs(root / "derivatives" / "trialrig")
     results = []
     for task in data.tasks():
-        played = (s for s in data.sessions if any(run.settings["task"] == task for run in s.runs))
-        wishes = Analysis.model_validate(
-            max(played, key=lambda s: s.header["started"]).header["protocol"]["analysis"]
-        )
-        if chosen := _by_family(find_models(wishes.models, wishes.settings)).get(task):
+        played = (session for session in data.sessions if any(run.task == task for run in session.runs))
+        latest = max(played, key=lambda session: session.header["started"])
+        wishes = Analysis.model_validate(latest.header["protocol"]["analysis"])
+        wanted = find_models(wishes.models, wishes.settings)
+        if chosen := by_family(wanted).get(task):
+            traits = read_people(study_tables(root), {"score": wishes.score} if wishes.score else {})
+            options = Options(wishes.method, people=traits, score_on=wishes.score_on)
+            _check_score(options, wanted)
             results.append(
-                fit_family(as_roles(data.trials(task), families()[task]), chosen, wishes.method, progress)
+                fit_family(as_roles(data.trials(task), families()[task]), chosen, options, progress)
             )
     generated_by = [{"Name": "Trialrig", "Version": importlib.metadata.version("trialrig")}]
     description = {"Name": "Trialrig results", "BIDSVersion": BIDS_VERSION, "DatasetType": "derivative"}
-    write_json(out / DESCRIPTION, {**description, "GeneratedBy": generated_by})
-    return _write(out, root.name, results, data, progress)
+    write_json(outputs.folder / DESCRIPTION, {**description, "GeneratedBy": generated_by})
+    return _write(outputs, root.name, results, data, progress)
 
 
-def _by_family(models: Sequence[Model]) -> dict[str, list[Model]]:
+def by_family(models: Sequence[Model]) -> dict[str, list[Model]]:
     ordered = sorted(models, key=lambda model: model.family)
     return {name: list(group) for name, group in itertools.groupby(ordered, lambda model: model.family)}
 
 
-def _prepare(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as failure:
-        raise InputError(f"Cannot write results to {out}: {failure.strerror}.") from None
+def read_trials(
+    path: Path, names: Sequence[str], columns: Mapping[str, str], out: Path
+) -> tuple[StudyData | None, dict[str, pd.DataFrame]]:
+    """The study, if `path` is one, and the trials of each of the families `names`."""
+    if not Study(path).sessions():
+        roles = {role: heading for role, heading in columns.items() if role not in TRAITS}
+        return None, {name: read_logs(path, families()[name], roles, skip=out) for name in names}
+    study = read_study(Study(path))
+    for name in set(names) - set(study.tasks()):
+        tasks = ", ".join(study.tasks()) or "none"
+        raise InputError(f"{path} has no trials for the {name} models. Its tasks: {tasks}.")
+    return study, {name: as_roles(study.trials(name), families()[name]) for name in names}
+
+
+def _check_score(options: Options, models: Sequence[Model]) -> None:
+    if "score" in options.people and options.method != "hierarchical":
+        raise InputError("A score enters the group prior, so it needs the method 'hierarchical'.")
+    if options.score_on and "score" not in options.people:
+        raise InputError(
+            "Parameters are named for a score to act on, but no score is. Add --column score=NAME."
+        )
+    known = dict.fromkeys(name for model in models for name in model.free)
+    for name in set(options.score_on) - known.keys():
+        raise InputError(f"The score should act on an {unknown('parameter', name, known)}")
 
 
 def _write(
-    out: Path, title: str, results: Sequence[FamilyResults], study: StudyData | None, progress: Progress
+    outputs: Outputs,
+    title: str,
+    results: Sequence[FamilyResults],
+    study: StudyData | None,
+    progress: Progress,
 ) -> Path:
     progress("Writing the tables and the report")
-    # Tables of an earlier analysis must not pass for this one's.
-    for stale in [*out.glob("trajectories/*.*.tsv"), *out.glob("trajectories/*.*.json")]:
-        if stale.name.partition(".")[0] in families():
-            stale.unlink()
-    write_results(out, results)
+    outputs.results(results)
     timing = None
     if study:
         timing = pd.DataFrame(
@@ -112,6 +136,7 @@ def _write(
             for run in session.runs
             if run.columns
         )
-        write_table(out / "timing.tsv", timing)
-    write_report(out / "report.html", title, results, study, timing)
-    return out / "report.html"
+        outputs.table("timing", timing)
+    outputs.finish()
+    write_report(outputs.folder / "report.html", title, results, study, timing)
+    return outputs.folder / "report.html"

@@ -18,6 +18,10 @@ from trialrig.config.errors import InputError, unknown
 ModelSettings = Mapping[str, Mapping[str, Any]]
 
 
+# By name, the models that a lab's own files have added to families.
+OWN_MODELS: dict[str, Model] = {}
+
+
 class SettingError(InputError):
     """`path` is the setting's family and key, so that a protocol can name the line."""
 
@@ -62,7 +66,7 @@ def _variants(name: str, given: Mapping[str, Any]) -> list[Model]:
     for key, value in options.items():
         if value not in family.options[key]:
             raise SettingError((name, key), unknown("value", str(value), family.options[key]))
-    variants = list(family.variants(options))
+    variants = [*family.variants(options), *(model for model in OWN_MODELS.values() if model.family == name)]
     for key in given.keys() - options.keys():
         known = dict.fromkeys(parameter for model in variants for parameter in (*model.free, *model.fixed))
         if key not in known:

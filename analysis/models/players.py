@@ -8,6 +8,7 @@ import numpy as np
 
 from trialrig.analysis.models.catalogue import families, find_models
 from trialrig.analysis.models.model import Model
+from trialrig.analysis.models.own import with_own_models
 from trialrig.config.errors import InputError
 from trialrig.experiments.engine.interfaces import Answer
 from trialrig.experiments.plan import Plan
@@ -61,6 +62,10 @@ def draw_person(model: Model, rng: np.random.Generator) -> dict[str, float]:
 def make_players(plan: Plan, model_name: str | None = None) -> dict[str, ModelPlayer]:
     """A player for each step that has a model. `model_name` replaces the default of its own family."""
     players = {}
+    if model_name:
+        model_name, *others_in_file = with_own_models([model_name])
+        if others_in_file:
+            raise InputError(f"One model must play the task, and that file has {1 + len(others_in_file)}.")
     for name, step in plan.steps.items():
         chosen = step.task.settings.model or step.task.model
         if chosen:

@@ -121,7 +121,8 @@ class Reversal(Family):
         sticky: dict[str, Prior] = dict.fromkeys(acts_on[settings["stickiness"]], STICKINESS)
         two_rates: dict[str, Prior] = {"alpha_rew": RATE, "alpha_pun": RATE, "tau_reinf": SENSITIVITY}
         fixed = {"tau_stick": 0.0, "tau_side": 0.0, "initial_value": 0.0}
-        typical = {"alpha_rew": 0.6, "alpha_pun": 0.3, "alpha": 0.45, "tau_reinf": 3.5, "tau_stick": 0.8}
+        # People who err about as often as real ones: a near-perfect player tells no model from another.
+        typical = {"alpha_rew": 0.7, "alpha_pun": 0.25, "alpha": 0.5, "tau_reinf": 2.5, "tau_stick": 0.7}
         return [
             Model("reversal.two-rates", _DELTA_RULE, two_rates, fixed, typical=typical),
             Model(
@@ -145,7 +146,7 @@ class Reversal(Family):
                 _EXPERIENCE_WEIGHTED,
                 {"phi": RATE, "rho": RATE, "beta": SENSITIVITY},
                 {"initial_value": 0.0, "initial_experience": 1.0},
-                typical={"phi": 0.7, "rho": 0.6, "beta": 3.5},
+                typical={"phi": 0.7, "rho": 0.6, "beta": 3.0},
             ),
         ]
 

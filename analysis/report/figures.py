@@ -14,7 +14,7 @@ from trialrig.analysis.fitting.dataset import KEYS
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 INK = "#22272e"
-_MAX_CURVE_POINTS = 200
+_MAX_CURVE_POINTS, _MAX_BARS = 200, 20
 
 
 def panels(count: int, columns: int, height_in: float = 2.7) -> tuple[Figure, list[Axes]]:
@@ -39,9 +39,10 @@ def plain(text: object) -> str:
 
 
 def _splits(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """By condition, unless there are too many to tell apart."""
-    if "condition" in table and table["condition"].nunique() <= len(COLOURS):
-        return [(plain(name), part) for name, part in table.groupby("condition")]
+    """By condition or else by group, unless there are too many to tell apart."""
+    for key in ("condition", "group"):
+        if key in table and 1 < table[key].nunique() <= len(COLOURS):
+            return [(plain(name), part) for name, part in table.groupby(key)]
     return [("", table)]
 
 
@@ -85,13 +86,16 @@ def estimates(table: pd.DataFrame) -> str:
             axis.hlines(points.median(), x - 0.32, x + 0.32, color=INK, lw=2)
         named = len(splits) > 1
         axis.set_xticks(range(len(splits)) if named else [], [name for name, _ in splits] if named else [])
-        axis.set(title=str(parameter), xlim=(-0.7, len(splits) - 0.3))
+        poor = "recovery" in values and values["recovery"].iloc[0] == "poor"
+        axis.set_title(plain(parameter) + ("\n(poorly recovered)" if poor else ""), fontsize=11)
+        axis.set_xlim(-0.7, len(splits) - 0.3)
     return embed(figure)
 
 
 def comparison(table: pd.DataFrame) -> str:
+    table = table.head(_MAX_BARS)
     figure, (axis,) = panels(1, 1, 0.8 + 0.3 * len(table))
-    names = [model.partition(".")[2] for model in table["model"]]
+    names = [plain(model.partition(".")[2]) for model in table["model"]]
     axis.barh(
         names,
         -table["evidence_gap"],
@@ -103,6 +107,50 @@ def comparison(table: pd.DataFrame) -> str:
     axis.invert_yaxis()
     axis.set_xlim(left=0)
     axis.set_xlabel("Log evidence behind the best model (shorter is better)")
+    return embed(figure)
+
+
+def contrasts(table: pd.DataFrame) -> str:
+    """Nested highest-density intervals, the narrowest thickest."""
+    parameters = list(table.groupby("parameter", sort=False))
+    columns, count = min(max(len(parameters), 2), 4), table["contrast"].nunique()
+    figure, axes = panels(len(parameters), columns, 1.0 + 0.35 * count)
+    places = {name: place for place, name in enumerate(table["contrast"].unique())}
+    percents = [name.removeprefix("hdi_low_") for name in table if name.startswith("hdi_low_")]
+    for index, (axis, (parameter, rows)) in enumerate(zip(axes, parameters, strict=True)):
+        y = rows["contrast"].map(places)
+        for rank, percent in enumerate(percents):
+            ends = rows[f"hdi_low_{percent}"], rows[f"hdi_high_{percent}"]
+            axis.hlines(y, *ends, color=COLOURS[0], alpha=0.45, lw=2.2 * (len(percents) - rank))
+        axis.plot(rows["estimate"], y, "o", color="white", ms=4)
+        axis.axvline(0, color=INK, ls=":", lw=1)
+        axis.set_yticks(range(count), [plain(name) if index % columns == 0 else "" for name in places])
+        axis.set(title=plain(parameter), ylim=(count - 0.4, -0.6))
+    return embed(figure)
+
+
+def recovery(table: pd.DataFrame) -> str:
+    parameters = list(table.groupby("parameter", sort=False))
+    figure, axes = panels(len(parameters), min(max(len(parameters), 3), 4), 2.4)
+    for axis, (parameter, rows) in zip(axes, parameters, strict=True):
+        axis.scatter(rows["true"], rows["estimate"], s=10, color=COLOURS[0], alpha=0.6, lw=0)
+        ends = [rows["true"].min(), rows["true"].max()]
+        axis.plot(ends, ends, color=INK, ls=":", lw=1)
+        axis.set(title=plain(parameter), xlabel="True")
+    axes[0].set_ylabel("Recovered")
+    return embed(figure)
+
+
+def confusion(shares: pd.DataFrame) -> str:
+    figure, (axis,) = panels(1, 1, min(2.4 + 0.3 * len(shares), 9))
+    axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    names, small = [plain(name.partition(".")[2]) for name in shares.index], len(shares) <= 12
+    axis.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=9 if small else 5)
+    axis.set_yticks(range(len(names)), names, fontsize=9 if small else 5)
+    for (row, column), share in np.ndenumerate(shares.to_numpy()) if small else ():
+        colour = "white" if share > 0.6 else INK
+        axis.text(column, row, f"{share:.2f}", ha="center", va="center", fontsize=8, color=colour)
+    axis.set(xlabel="Chosen", ylabel="Simulated")
     return embed(figure)
 
 

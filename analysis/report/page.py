@@ -1,19 +1,16 @@
-"""Gathers findings, warnings, tables and figures, and fills the page's template."""
+"""Gathers findings, warnings, tables and figures for the report of a fit."""
 
-import importlib.metadata
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
-from trialrig.analysis.fitting.estimation import STARTS
 from trialrig.analysis.readers.studies import StudyData
 from trialrig.analysis.report import figures
+from trialrig.analysis.report.findings import findings, fit_warnings, timing_warnings
+from trialrig.analysis.report.rendering import Rows, by_data, of_model, render, rows
 from trialrig.analysis.results import FamilyResults, measures_of
-from trialrig.experiments.study.files import write_whole
 from trialrig.experiments.timing import onset_errors_ms
 
 _WORST_RUNS = 15
@@ -26,111 +23,76 @@ def write_report(
     study: StudyData | None,
     timing: pd.DataFrame | None,
 ) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters["number"] = _number
     warnings = [
         *(study.warnings if study else ()),
-        *(text for family in results for text in _fit_warnings(family)),
+        *(text for each in results for text in fit_warnings(each)),
     ]
     timed = study is not None and timing is not None and len(timing) > 0
-    page = templates.get_template("report.html").render(
+    render(
+        file,
+        "report.html",
         title=title,
         study=study,
-        warnings=warnings + (_timing_warnings(timing) if timed else []),
+        alarms=[text for family in results for text in family.alarms],
+        findings=[text for family in results for text in findings(family)],
+        warnings=warnings + (timing_warnings(timing) if timed else []),
         families=[_family(family) for family in results],
         timing=_timing(study, timing) if study and timed else None,
-        starts=STARTS,
-        version=importlib.metadata.version("trialrig"),
-    )
-    write_whole(file, page.encode())
-
-
-def _number(value: Any, decimals: int = 0) -> str:
-    if value is None or not math.isfinite(value):
-        return "n/a"
-    return (
-        f"{value:.2e}" if abs(value) > 1e9 else f"{value + 0.0:,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
     )
 
 
-def _finding(results: FamilyResults) -> str:
-    table = results.comparison
+def _summary(table: pd.DataFrame, name: str, value: str, notes: Mapping[str, str]) -> Rows:
     if table.empty:
-        return "No participant could be fitted by every model."
-    if len(table) == 1:
-        return f"Only {results.best_model} was fitted."
-    second = table.iloc[1]
-    gap, error = -second["evidence_gap"], second["evidence_gap_se"]
-    lead = f"{results.best_model} has the highest log evidence, {gap:,.1f} above {second['model']}"
-    if math.isnan(error):
-        return f"{lead}."
-    return f"{lead} (standard error {error:,.1f}): " + (
-        "a clear lead." if gap > 2 * error else "too close to call."
+        return []
+    splits = [key for key in ("group", "condition") if key in table and table[key].nunique() > 1]
+    table = table.assign(
+        name=pd.Categorical(table[name], table[name].unique()), value=table[value].astype(float)
     )
-
-
-def _fit_warnings(results: FamilyResults) -> list[str]:
-    doubted = results.fits[results.fits["status"] != "ok"]
-    reasons = doubted["status"].str.partition(":")[0] if len(doubted) else doubted["status"]
-    total = len(results.fits) // len(results.models)
-    return [
-        f"{model}: {count} of {total} fits are flagged '{reason}'. See fits.tsv."
-        for (model, reason), count in doubted.groupby(["model", reasons]).size().items()
-    ]
-
-
-def _timing_warnings(timing: pd.DataFrame) -> list[str]:
-    unsynced, late = int(timing["vsync"].eq(False).sum()), int(timing["late_onsets"].sum())
-    return [
-        *(
-            [f"Runs on a display without vsync, whose onsets are only approximate: {unsynced}."]
-            if unsynced
-            else []
-        ),
-        *(
-            [
-                f"{late} of {timing['onsets'].sum()} onsets missed their frame. The events files have the actual times."
-            ]
-            if late
-            else []
-        ),
-    ]
-
-
-def _summary(table: pd.DataFrame, name: str, value: str) -> list[dict[str, Any]]:
-    groups = table.groupby([name, *(["condition"] if "condition" in table else [])], sort=False)[value]
-    summary = {"n": groups.count(), "mean": groups.mean(), "sd": groups.std(), "median": groups.median()}
-    rows: list[dict[str, Any]] = (
-        pd.DataFrame(summary).reset_index().rename(columns={name: "name"}).to_dict("records")
-    )
-    return rows
+    groups = table.groupby(["name", *splits], observed=True)
+    summary = groups["value"].agg(n="count", mean="mean", sd="std", median="median")
+    summary = summary.join(groups[[key for key in ("recovery_r", "recovery") if key in table]].first())
+    summary = summary.reset_index().astype({"name": str})
+    shown = summary["name"].mask(summary["name"].duplicated(), "")
+    return rows(summary.assign(name=shown, note=shown.map(lambda name: notes.get(name, ""))))
 
 
 def _family(results: FamilyResults) -> dict[str, Any]:
-    best, module = results.best_model, measures_of(results.family)
+    best, module, estimates = results.best_model, measures_of(results.family), results.table("estimates")
     curves = module.curves(results.trials, results.trajectories[best]["prediction"]) if module else {}
-    estimates = (
-        results.estimates[results.estimates["model"] == best] if len(results.estimates) else results.estimates
-    )
-    measures = []
+    measures: Rows = []
     if module and results.measures is not None:
         keys = [column for column in results.measures if column not in module.DESCRIPTIONS]
-        measures = _summary(results.measures.melt(keys, var_name="measure"), "measure", "value")
+        long = results.measures.melt(keys, var_name="measure")
+        if "group" in estimates:
+            long["group"] = long["participant"].map(estimates.groupby("participant")["group"].first())
+        measures = _summary(long, "measure", "value", module.DESCRIPTIONS)
+    own, contrasts = of_model(estimates, best), of_model(results.table("contrasts"), best)
+    correlations, selection = results.table("correlations"), results.table("selection")
+    if len(selection):
+        contests = selection.groupby(["sample", "among"], sort=False)
+        selection = pd.concat(part.nlargest(3, "frequency") for _, part in contests)
+    others = estimates[estimates["model"] != best].groupby("model", sort=False) if len(estimates) else ()
     return {
         "results": results,
-        "finding": _finding(results),
         "participants": results.trials["participant"].nunique(),
         "curves": [figures.learning_curves(results.trials, label, *pair) for label, pair in curves.items()],
         "measures": measures,
-        "descriptions": module.DESCRIPTIONS if module else {},
-        "comparison": results.comparison.to_dict("records"),
-        "comparison_figure": figures.comparison(results.comparison) if len(results.comparison) > 1 else None,
-        "estimates": _summary(estimates, "parameter", "estimate") if len(estimates) else [],
-        "estimates_figure": figures.estimates(estimates) if len(estimates) else None,
+        "hierarchical": [rows(table) for table in by_data(results.table("hierarchical"))],
+        "group_estimates": rows(of_model(results.table("group_estimates"), best)),
+        "contrasts": rows(contrasts),
+        "contrasts_figure": figures.contrasts(contrasts) if len(contrasts) else None,
+        "comparisons": [
+            {"rows": rows(table), "figure": figures.comparison(table) if len(table) > 1 else None}
+            for table in by_data(results.table("comparison"))
+        ],
+        "selection": rows(selection),
+        "estimates": _summary(own, "parameter", "estimate", {}),
+        "estimates_figure": figures.estimates(own) if len(own) else None,
+        "other_estimates": {model: _summary(table, "parameter", "estimate", {}) for model, table in others},
+        "correlations": rows(correlations),
+        "significant": sorted(
+            (row for row in rows(correlations) if row["q"] < 0.05), key=lambda row: row["q"]
+        ),
     }
 
 

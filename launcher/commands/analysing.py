@@ -6,11 +6,22 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from trialrig.config.errors import InputError
-from trialrig.launcher.commands.shared import OutOption, say
+from trialrig.launcher.commands.shared import OutOption, ProtocolArgument, say
 
 app = Typer()
 
-_DEMO_PARTICIPANTS = 30
+_DEMO_PARTICIPANTS = 60
+
+Models = Annotated[
+    list[str],
+    Option(
+        "--model", metavar="M", help="A model, a whole family, or your own model's .py file. May be repeated."
+    ),
+]
+Columns = Annotated[
+    list[str] | None, Option("--column", metavar="ROLE=NAME", help="The heading of a role's column.")
+]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**62, help="Decides all that is random.")]
 
 
 @app.command()
@@ -42,24 +53,69 @@ def analyse(study: Annotated[Path, Argument(metavar="DIR", help="The study folde
 @app.command()
 def fit(
     path: Annotated[Path, Argument(metavar="PATH", help="A study, a folder of logs or one table.")],
-    model: Annotated[list[str], Option(metavar="M", help="A model or a whole family. May be repeated.")],
+    model: Models,
     out: OutOption,
-    column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="The heading of a role's column.")
-    ] = None,
+    column: Columns = None,
     method: Annotated[
-        Literal["map", "ml"], Option(help="Maximum a posteriori or maximum likelihood.")
+        Literal["map", "ml", "hierarchical"],
+        Option(
+            help="Each person by maximum a posteriori or maximum likelihood, or everyone at once by NUTS."
+        ),
     ] = "map",
     setting: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A family's option, or a value to fix a parameter at."),
     ] = None,
+    people: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of participants that holds the group or the score.")
+    ] = None,
+    score_on: Annotated[
+        list[str] | None, Option(metavar="PARAMETER", help="What --column score=NAME acts on. Default: all.")
+    ] = None,
+    recovery: Annotated[bool, Option(help="Give each parameter its recovery figure.")] = True,
+    draws: Annotated[
+        int, Option(metavar="N", min=100, max=20_000, help="Draws in each of four chains.")
+    ] = 1000,
+    seed: Seed = 0,
 ) -> None:
     """Fit models to logs, and write fits.tsv and report.html."""
     from trialrig.analysis import pipeline
+    from trialrig.analysis.models.own import with_own_models
 
-    settings = {name.partition(".")[0]: _pairs("--set", setting) for name in model}
-    print(pipeline.fit(path, model, out, _pairs("--column", column), method, settings, say))
+    names = with_own_models(model)
+    settings = {name.partition(".")[0]: _pairs("--set", setting) for name in names}
+    report = pipeline.fit(
+        *(path, names, out, _pairs("--column", column), method, settings, say),
+        people=people,
+        score_on=score_on or (),
+        recovery=recovery,
+        draws=draws,
+        seed=seed,
+    )
+    print(report)
+
+
+@app.command()
+def recover(
+    protocol: ProtocolArgument,
+    model: Models,
+    out: OutOption,
+    participants: Annotated[int, Option(metavar="N", help="Simulated people for each model.")] = 50,
+    method: Annotated[
+        Literal["map", "ml"], Option(help="Maximum a posteriori or maximum likelihood.")
+    ] = "map",
+    data: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="Real trials to draw the people from. Adds posterior predictive checks."),
+    ] = None,
+    column: Columns = None,
+    seed: Seed = 0,
+) -> None:
+    """Simulate a protocol and refit it: parameter recovery, model confusion and predictive checks."""
+    from trialrig.launcher import recovering
+
+    columns = _pairs("--column", column)
+    print(recovering.recover(protocol, model, out, participants, method, data, columns, seed, say))
 
 
 def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -1,0 +1,53 @@
+"""The marginal likelihood by warp-III bridge sampling (Meng and Schilling, 2002), with its error."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, special
+
+from trialrig.analysis.hierarchy.sampling import arviz
+from trialrig.analysis.models.priors import Array
+
+# Beyond this error the two samples barely overlap, and the error itself is too small.
+LARGEST_SOUND_ERROR = 0.5
+
+
+class Evidence(NamedTuple):
+    log: float
+    error: float
+
+
+def bridge(
+    log_density: Callable[[Array], float], chains: Array, blocks: Sequence[int], rng: np.random.Generator
+) -> Evidence:
+    """`chains` is [chain, draw, coordinate]. The proposal has covariance within runs of the sizes `blocks`."""
+    # Draws that shaped the proposal would bias the estimate, so each chain is split.
+    half, size = chains.shape[1] // 2, chains.shape[2]
+    shaping, draws = chains[:, :half].reshape(-1, size), chains[:, half:].reshape(-1, size)
+    mean, runs = shaping.mean(axis=0), np.split(shaping, np.cumsum(blocks)[:-1], axis=1)
+    root = linalg.block_diag(*(np.linalg.cholesky(np.atleast_2d(np.cov(run.T))) for run in runs))
+
+    def log_ratios(standard: Array) -> Array:
+        """Of the posterior, standardised and made symmetric, to the standard normal."""
+        sides = [[log_density(mean + sign * shift) for shift in standard @ root.T] for sign in (1, -1)]
+        symmetric = np.logaddexp(*np.nan_to_num(sides, nan=-np.inf, neginf=-np.inf)) - math.log(2)
+        normal = -0.5 * (standard**2).sum(axis=1) - size / 2 * math.log(2 * math.pi)
+        return np.asarray(symmetric + np.log(np.diag(root)).sum() - normal)
+
+    posterior = log_ratios(linalg.solve_triangular(root, (draws - mean).T, lower=True).T)
+    proposal = log_ratios(rng.normal(size=draws.shape))
+    estimate = float(np.median(posterior))
+    for _ in range(1000):
+        of_proposal, of_posterior = special.expit(proposal - estimate), special.expit(estimate - posterior)
+        if not of_proposal.any():
+            return Evidence(math.nan, math.inf)
+        change = math.log(of_proposal.mean() / of_posterior.mean())
+        estimate += change
+        if abs(change) < 1e-9:
+            break
+    # The relative error of Fruehwirth-Schnatter (2004), which is the error of the logarithm.
+    effective = float(arviz.ess(of_posterior.reshape(len(chains), -1), method="mean"))
+    variance = of_proposal.var() / of_proposal.mean() ** 2 / len(proposal)
+    return Evidence(estimate, math.sqrt(variance + of_posterior.var() / of_posterior.mean() ** 2 / effective))

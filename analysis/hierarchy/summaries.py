@@ -1,0 +1,113 @@
+"""What is read from the draws: ArviZ data, convergence, contrasts and predictive scores."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from trialrig.analysis.fitting.likelihood import Likelihood
+from trialrig.analysis.hierarchy.design import Design
+from trialrig.analysis.hierarchy.posterior import Parts
+from trialrig.analysis.hierarchy.sampling import Chains, arviz
+from trialrig.analysis.models.priors import Array
+
+LARGEST_R_HAT, SMALLEST_ESS, MOST_DIVERGENT = 1.01, 400, 0.01
+HDI_PERCENTS = (75, 80, 85, 90, 95)
+_DRAWS_FOR_LOO = 1000
+
+
+def inference_data(chains: Chains, parts: Parts) -> Any:
+    """Means and people's values in the parameters' own units; spreads and slopes on the unbounded scale."""
+    posterior = chains.posterior
+    model, design, layout = posterior.likelihood.model, posterior.design, posterior.layout
+    cells, names = len(design.cells), list(model.free)
+    variables = {f"mean_{name}": v for name, v in model.natural(parts.coefficients[:, :cells]).items()}
+    dims = {name: ["cell"] for name in variables} | {name: ["series"] for name in names}
+    for k in layout.parameters[layout.columns == cells]:
+        variables[f"slope_{names[k]}"] = parts.coefficients[:, cells, k]
+    variables |= {f"spread_{names[k]}": parts.spreads[:, j] for j, k in enumerate(layout.varying)}
+    variables |= model.natural(parts.u)
+    series = [", ".join(map(str, keys)) for keys in posterior.likelihood.dataset.series.to_numpy()]
+    data = arviz.from_dict(
+        {name: values.reshape(*chains.x.shape[:2], *values.shape[1:]) for name, values in variables.items()},
+        coords={"cell": design.labels, "series": series},
+        dims=dims,
+    )
+    wanted = ["diverging", "energy", "depth", "n_steps", "step_size", "logp"]
+    data.add_groups(sample_stats=chains.sample_stats[wanted])
+    return data
+
+
+def summarise(data: Any) -> pd.DataFrame:
+    """A row for each variable of each cell or series, with its diagnostics."""
+    rows = []
+    for name, variable in data.posterior.items():
+        labels = variable[variable.dims[2]].to_numpy() if variable.ndim > 2 else [""]
+        for label, draws in zip(labels, np.moveaxis(np.atleast_3d(variable.to_numpy()), 2, 0), strict=True):
+            low, high = np.quantile(draws, [0.025, 0.975])
+            rows.append(
+                {"variable": name, "of": label, "estimate": draws.mean(), "se": draws.std()}
+                | {"low_95": low, "high_95": high, "r_hat": arviz.rhat(draws)}
+                | {
+                    "ess_bulk": arviz.ess(draws),
+                    "ess_tail": arviz.ess(draws, method="tail", prob=(0.05, 0.95)),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def doubts(summary: pd.DataFrame, data: Any) -> list[str]:
+    """Why these chains have not converged. Comparisons are written so that NaN fails them."""
+    r_hat, ess = summary["r_hat"].max(skipna=False), summary[["ess_bulk", "ess_tail"]].to_numpy().min()
+    divergent = data.sample_stats["diverging"].to_numpy()
+    checks = {
+        f"R-hat reaches {r_hat:.3f} (limit {LARGEST_R_HAT})": r_hat <= LARGEST_R_HAT,
+        f"the effective sample size falls to {ess:.0f} (limit {SMALLEST_ESS})": ess >= SMALLEST_ESS,
+        f"{divergent.sum()} of {divergent.size} draws diverged": divergent.mean() <= MOST_DIVERGENT,
+    }
+    return [text for text, passed in checks.items() if not passed]
+
+
+def contrasts(data: Any, design: Design, parameters: list[str], converged: bool) -> pd.DataFrame:
+    """Differences between cells' means, and the score's slopes, with nested highest-density intervals."""
+    rows = []
+    for name in parameters:
+        means = data.posterior[f"mean_{name}"].to_numpy().reshape(-1, len(design.cells))
+        effects = {
+            f"{design.labels[a]} minus {design.labels[b]}": means[:, a] - means[:, b]
+            for a, b in design.pairs()
+        }
+        if f"slope_{name}" in data.posterior:
+            effects["slope on the score"] = data.posterior[f"slope_{name}"].to_numpy().ravel()
+        for contrast, draws in effects.items():
+            row, widest = {"parameter": name, "contrast": contrast, "estimate": draws.mean()}, 0
+            for percent in HDI_PERCENTS:
+                low, high = arviz.hdi(draws, percent / 100)
+                row |= {f"hdi_low_{percent}": low, f"hdi_high_{percent}": high}
+                widest = percent if low * high > 0 else widest
+            rows.append(row | {"excludes_zero": widest if converged else np.nan})
+    return pd.DataFrame(rows)
+
+
+class Pointwise(NamedTuple):
+    """Expected log predictive densities of each scored trial, and how far PSIS can be trusted there."""
+
+    loo: Array
+    waic: Array
+    pareto_k: Array
+
+
+def pointwise(likelihood: Likelihood, u: Array) -> Pointwise:
+    """From draws [draw, series, parameter]. One series at a time bounds the memory."""
+    thinned, parts = u[:: max(len(u) // _DRAWS_FOR_LOO, 1)], []
+    for series in np.flatnonzero(likelihood.rows.scored_counts):
+        loglik = likelihood.by_trial(series, thinned[:, series]).T.copy()
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            weights, pareto_k = arviz.psislw(-loglik)
+        fitted = special.logsumexp(loglik, axis=1) - np.log(len(thinned))
+        # A trial that no parameter bears on, such as a first choice, has equal weights and no tail.
+        pareto_k = np.where(np.ptp(loglik, axis=1) < 1e-6, 0.0, pareto_k)
+        parts.append((special.logsumexp(weights + loglik, axis=1), fitted - loglik.var(axis=1), pareto_k))
+    return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))

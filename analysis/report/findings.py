@@ -1,0 +1,98 @@
+"""The sentences at the top of the report."""
+
+import math
+
+import pandas as pd
+
+from trialrig.analysis.report.rendering import by_data, of_model
+from trialrig.analysis.results import FamilyResults
+
+# Hopkins (2021) counts a difference in PSIS-LOO above five standard errors.
+_CLEAR_EVIDENCE_SES, _CLEAR_LOO_SES = 2, 5
+_MOST_NAMED = 3
+
+
+def findings(results: FamilyResults) -> list[str]:
+    if results.posteriors:
+        ranked = [_hierarchical(table) for table in by_data(results.table("hierarchical"))]
+        return ranked + _contrasts(results)
+    leads = [
+        _lead(table, "log evidence", "evidence_gap", _CLEAR_EVIDENCE_SES)
+        for table in by_data(results.table("comparison"))
+    ]
+    return leads or [f"No participant could be fitted by every {results.family} model."]
+
+
+def _lead(table: pd.DataFrame, score: str, gap_column: str, clear_ses: float) -> str:
+    best = table.iloc[0]
+    if len(table) == 1:
+        return f"{best['model']} is the only model of {best['explains']} that was fitted."
+    second = table.iloc[1]
+    gap, error = -second[gap_column], second[f"{gap_column}_se"]
+    lead = f"{best['model']} has the highest {score}, {gap:,.1f} above {second['model']}"
+    if math.isnan(error):
+        return f"{lead}."
+    verdict = "a clear lead" if gap > clear_ses * error else "too close to call"
+    return f"{lead} (standard error {error:,.1f}): {verdict}."
+
+
+def _hierarchical(table: pd.DataFrame) -> str:
+    if not table["converged"].all():
+        return f"No model of {table['explains'].iloc[0]} is named best, since not every fit has converged."
+    lead = _lead(table, "PSIS-LOO", "loo_gap", _CLEAR_LOO_SES)
+    if len(table) == 1 or table["probability"].isna().any():
+        return lead
+    likeliest = table.loc[table["probability"].idxmax()]
+    return (
+        f"{lead} Bridge sampling gives {likeliest['model']} a probability of {likeliest['probability']:.2f}."
+    )
+
+
+def _contrasts(results: FamilyResults) -> list[str]:
+    table = of_model(results.table("contrasts"), results.best_model)
+    if table.empty or table["excludes_zero"].isna().any():
+        return []
+    return [
+        f"{results.best_model}, {row.parameter}, {row.contrast}: {row.estimate:.3g} (95 % HDI "
+        f"{row.hdi_low_95:.3g} to {row.hdi_high_95:.3g})."
+        for row in table[table["excludes_zero"] == 95].itertuples()
+    ] or [f"The 95 % interval of every contrast of {results.best_model} includes zero."]
+
+
+def fit_warnings(results: FamilyResults) -> list[str]:
+    warnings, fits = list(results.warnings), results.table("fits")
+    estimates = of_model(results.table("estimates"), results.best_model)
+    if "recovery" in estimates:
+        poor = estimates[estimates["recovery"] == "poor"].drop_duplicates("parameter")
+        if named := ", ".join(f"{row.parameter} (r = {row.recovery_r:.2f})" for row in poor.itertuples()):
+            warnings.append(
+                f"{results.best_model}: differences between people are poorly recovered from these trials for "
+                f"{named}."
+            )
+    for reason, flagged in fits.groupby(fits["status"].str.split(":").str[0]):
+        if reason != "ok":
+            models = flagged["model"].unique()
+            whose = (
+                ", ".join(models) if len(models) <= _MOST_NAMED else f"{len(models)} {results.family} models"
+            )
+            total = len(fits) // len(results.models) * len(models)
+            warnings.append(f"{whose}: {len(flagged)} of {total} fits are flagged '{reason}'. See fits.tsv.")
+    return warnings
+
+
+def timing_warnings(timing: pd.DataFrame) -> list[str]:
+    unsynced, late = int(timing["vsync"].eq(False).sum()), int(timing["late_onsets"].sum())
+    return [
+        *(
+            [f"Runs on a display without vsync, whose onsets are only approximate: {unsynced}."]
+            if unsynced
+            else []
+        ),
+        *(
+            [
+                f"{late} of {timing['onsets'].sum()} onsets missed their frame. The events files have the actual times."
+            ]
+            if late
+            else []
+        ),
+    ]
