@@ -182,7 +182,7 @@ def measure_all(ways, presses):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--presses", type=int, default=300)
+    parser.add_argument("--presses", type=int, default=250)
     presses = parser.parse_args().presses
     ways = {
         "Poll each frame; marker in `callOnFlip`": poll_each_frame,

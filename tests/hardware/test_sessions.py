@@ -145,3 +145,18 @@ def test_a_rehearsal_in_the_terminal_goes_through_the_drivers_and_survives_a_sca
     assert [record["text"] for record in records if record["type"] == "note"] == ["moved their head"]
     assert {record["button"] for record in records if record["type"] == "press"} == {"box.1"}
     assert [record["ports"]["box"] for record in records if record["type"] == "recorder"] == ["emulated"]
+
+
+def test_the_autopilot_presses_the_emulated_box(display, tmp_path, write):
+    running = start_session(
+        write("p.yaml", PROTOCOL), tmp_path / "s", "01", rig=with_ports(ROOM), rehearse=True, autopilot=True
+    )
+    at_box = []
+
+    def look(record):
+        if record["type"] == "run_end":
+            at_box.extend(f"box.{event['button']}" for event in running.emulators.events("box", "pressed"))
+
+    assert follow(running, look).status == "finished"
+    assert len(at_box) == 2
+    assert [press["button"] for press in journal_records(tmp_path / "s", "press")] == at_box
