@@ -1,8 +1,8 @@
 """The five models of volatile reward learning in Hein (2021). Each tracks how likely blue is to pay."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from trialrig.analysis.models.model import Family, Learner, Model, Role, lifelik
 from trialrig.analysis.models.priors import LogitNormal, LogNormal, Normal
 from trialrig.config.errors import InputError
 from trialrig.experiments.engine.interfaces import Answer
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Trial(NamedTuple):
@@ -232,17 +235,21 @@ class Volatile(Family):
     def variants(self, settings: Mapping[str, Any]) -> tuple[Model, ...]:
         return _VARIANTS
 
-    def encode(self, roles: Mapping[str, Number]) -> dict[str, Number]:
-        choice, given = roles["choice"], roles["input"]
-        # Exactly one option pays, so a choice and its outcome tell which.
-        paid = where(np.isfinite(given), given, 1 - abs(choice - roles["outcome"]))
-        learned = np.isfinite(paid)
-        if np.ndim(paid) and not learned.any() and np.isfinite(choice).any():
+    def prepare(
+        self, trials: "pd.DataFrame", models: Sequence[Model]
+    ) -> tuple["pd.DataFrame", Sequence[Model]]:
+        if "input" not in trials and "outcome" not in trials:
             raise InputError(
                 "The volatile models need to know which option paid. Name its column with --column input=NAME, "
                 "or the column of wins with --column outcome=NAME."
             )
-        return {"response": choice, "input": paid, "learned": learned}
+        return trials, models
+
+    def encode(self, roles: Mapping[str, Number]) -> dict[str, Number]:
+        choice, given = roles["choice"], roles["input"]
+        # Exactly one option pays, so a choice and its outcome tell which.
+        paid = where(np.isfinite(given), given, 1 - abs(choice - roles["outcome"]))
+        return {"response": choice, "input": paid, "learned": np.isfinite(paid)}
 
     def answer(self, action: Any, distribution: Distribution, rng: np.random.Generator) -> Answer | None:
         if action.screen != "images":

@@ -1,8 +1,8 @@
 """How the wheel's trials become the models' data, and how a model plays them."""
 
 import functools
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from trialrig.analysis.models.wheel.variants import associative_models, bayesian
 from trialrig.config.errors import InputError
 from trialrig.experiments.engine.interfaces import Answer
 from trialrig.experiments.tasks.wheel.settings import BINS, CERTAINTIES, DECLINE_RISK, OVERALL_STEP_PERCENT
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # No model says how ratings are made. A simulated one is the model's belief, blurred by this SD.
 _RATING_NOISE = 0.05
@@ -45,10 +48,22 @@ class Wheel(Family):
     def variants(self, settings: Mapping[str, Any]) -> list[Model]:
         return [*_bayesian(settings["update"]), *_associative(settings["boost"])]
 
+    def prepare(
+        self, trials: "pd.DataFrame", models: Sequence[Model]
+    ) -> tuple["pd.DataFrame", Sequence[Model]]:
+        offered, angle = trials.reindex(columns=["decline_risk", "angle"]).to_numpy(float).T
+        for stray in offered[(offered < 0) | (offered > 1)]:
+            raise InputError(
+                f"decline_risk should be a probability from 0 to 1, such as 0.25, not {stray:g}."
+            )
+        for stray in angle[abs(angle) > 180]:
+            raise InputError(
+                f"angle should be -180 to 180 degrees from the edge of the red half, with red below 0, not {stray:g}."
+            )
+        return trials, models
+
     def encode(self, roles: Mapping[str, Number]) -> dict[str, Number]:
         offered, angle = roles["decline_risk"], roles["angle"]
-        if np.ndim(angle):
-            _refuse_other_units(offered, angle)
         wheel_known = np.isfinite(roles["risk"] + roles["width"])
         return {
             "response": roles["choice"],
@@ -76,12 +91,3 @@ class Wheel(Family):
         if action.screen == "certainty" or "up" in action.responses:
             height = int(rng.integers(1, CERTAINTIES + 1))
         return Answer((index, height), lifelike_rt_s(rng))
-
-
-def _refuse_other_units(offered: Number, angle: Number) -> None:
-    for stray in offered[(offered < 0) | (offered > 1)]:
-        raise InputError(f"decline_risk should be a probability from 0 to 1, such as 0.25, not {stray:g}.")
-    for stray in angle[abs(angle) > 180]:
-        raise InputError(
-            f"angle should be -180 to 180 degrees from the edge of the red half, with red below 0, not {stray:g}."
-        )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from trialrig.analysis import pipeline
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
 from trialrig.analysis.fitting.likelihood import Likelihood
@@ -113,6 +114,7 @@ def test_wins_stand_in_for_the_input():
     assert data.fields["learned"].tolist() == [1, 1, 1, 1, 0]
 
 
-def test_choices_alone_are_refused():
+def test_choices_alone_are_refused(write, tmp_path):
+    table = write("log.csv", "participant,choice\n1,0\n1,1\n1,1\n")
     with pytest.raises(InputError, match="which option paid"):
-        dataset(choice=[1, 0, 1])
+        pipeline.fit(table, ["volatile.rw"], tmp_path / "out")
