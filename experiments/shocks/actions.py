@@ -81,7 +81,7 @@ class Deliver:
 
 @dataclass(slots=True)
 class Prepare:
-    """Make sure of the go-ahead for at most `shocks` in this block's trials. Yield it as each trial starts.
+    """Make sure of the go-ahead for at most `shocks` in this block's trials. Yield it in every trial.
 
     It takes two frames, except in a new block or after a stop, when it waits for the operator.
     """
@@ -90,7 +90,7 @@ class Prepare:
     shocks: int
 
     def perform(self, stage: Stage) -> None:
-        if self.settings.shocks:
+        if self.settings.shocks and self.shocks:
             _insist(stage, "prepare", shocks=self.shocks)
 
 
@@ -98,6 +98,7 @@ class Prepare:
 class ShockNow:
     """Ask for one shock as the present screen ends, without waiting. A row gets at most one, ever.
 
+    Follow it with a screen, so that the shock falls within its trial.
     The guard may refuse it, so the journal's `shock` records say what was given, and the trial does not.
     """
 

@@ -21,6 +21,9 @@ class Arming:
             return
         if not guard.is_open:
             yield from self._open()
+        elif stops := [entry["text"] for entry in guard.ledger.entries if entry["event"] == "disarmed"]:
+            text = f"{stops[-1]} Is the participant willing to go on with shocks?"
+            yield from confirm("shock_willing", text, "the participant was not willing to go on")
         yield from self._screen()
         panel = yield from self._read_panel()
         yield from confirm(

@@ -83,7 +83,9 @@ class Desk:
     def _follow_stop(self, record: Record, stop: Stop, was_armed: bool) -> None:
         guard, talk, kind = self._guard, self._talk, record["type"]
         # This stops again, in case the guard was being armed just as the stop came.
-        was_active = was_armed or guard.armed or guard.owed_halves > 0 or stop == OPERATORS_STOP
+        was_active = (
+            was_armed or guard.armed or guard.owed_halves > 0 or stop in (OPERATORS_STOP, STOP_BUTTON)
+        )
         guard.stop()
         aborted = record.get("command") == "abort" and record.get("by") == "operator"
         # An operator's program that gives a reason has failed. A second abort ends the wait for an answer.

@@ -80,7 +80,9 @@ def _plot(entries: list[Entry]) -> str:
                 rated[entry["request"]] = entry
     figure = Figure(figsize=(7.5, 3.2), layout="constrained")
     axis = figure.add_subplot()
-    for number, (points, colour) in enumerate(zip(titrations, itertools.cycle(_COLOURS)), start=1):
+    for number, (points, colour) in enumerate(
+        zip(filter(None, titrations), itertools.cycle(_COLOURS)), start=1
+    ):
         axis.plot(
             *_columns(points), "o-", color=colour, lw=1, ms=5, label=f"titration {number}", clip_on=False
         )

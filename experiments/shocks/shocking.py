@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import uuid
 from collections.abc import Callable
 from datetime import datetime
 
@@ -163,7 +162,7 @@ class Shocking:
             guard.permit_test()
             # A request that came late is dropped, and the operator is asked afresh.
             with contextlib.suppress(Refused):
-                yield from self._shock(f"test-{uuid.uuid4().hex[:8]}", first=True)
+                yield from self._shock(f"test-{len(guard.history().requests) + 1}", first=True)
                 ratings.append((yield from self._rate()))
         return word
 

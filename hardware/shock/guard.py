@@ -185,11 +185,13 @@ class Guard:
         shock: dict[str, Any] = {"request": request, "current_ma": current_ma, "current_source": source}
         # From here on the shock counts as given, whatever happens, and is never tried again.
         self.ledger.write("firing", f"Counted as shock {self.used() + 1} within 24 hours.", **shock)
+        commands, times_ns = self._driver.commands(current_ma), list[int]()
         try:
-            times_ns = self._write_train(self._driver.commands(current_ma), issued_ns, on_pulse)
+            self._write_train(commands, issued_ns, times_ns, on_pulse)
             measured_ma = self._driver.measure(current_ma) if times_ns else None
         except Exception as failure:
             self.stop("the stimulator failed")
+            shock["t_ns"] = times_ns[0] if times_ns else self.now_ns()
             self.ledger.write("failed", f"The shock may have been delivered: {failure}.", **shock)
             self.disarm("the stimulator failed", for_good=True)
             return
@@ -197,9 +199,8 @@ class Guard:
             self._fired_ns = self.now_ns()
         if not times_ns:
             self.refuse("it was stopped or late while it was being counted", request=request)
-        whole = len(times_ns) == len(self._driver.commands(current_ma))
         how = f"measured: {measured_ma} mA" if measured_ma else "as reported by the operator"
-        cut = "" if whole else f" The train was cut after pulse {len(times_ns)}."
+        cut = "" if len(times_ns) == len(commands) else f" The train was cut after pulse {len(times_ns)}."
         text = f"Delivered {current_ma:g} mA, {how}.{cut}"
         self.ledger.write("delivered", text, **shock, measured_ma=measured_ma, t_ns=times_ns[0])
 
@@ -217,9 +218,10 @@ class Guard:
     def _is_late(self, due_ns: int) -> bool:
         return not 0 <= self.now_ns() - due_ns <= self.stimulator.max_delay_s * 1e9
 
-    def _write_train(self, commands: list[bytes], due_ns: int, on_pulse: Callable[[int], None]) -> list[int]:
-        """The only place where a stimulator is written to. Returns the time of each command written."""
-        times_ns: list[int] = []
+    def _write_train(
+        self, commands: list[bytes], due_ns: int, times_ns: list[int], on_pulse: Callable[[int], None]
+    ) -> None:
+        """The only place where a stimulator is written to. Adds the time of each command to `times_ns`."""
         for command in commands:
             if times_ns:
                 time.sleep((self.stimulator.pulse.period_ms or 0) / 1000)
@@ -230,7 +232,6 @@ class Guard:
                 self._driver.write(command)
             if len(times_ns) == 1:
                 on_pulse(times_ns[0])
-        return times_ns
 
     def rate(self, rating: int) -> None:
         """Rate the last shock, or correct its rating."""

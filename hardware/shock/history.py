@@ -88,7 +88,7 @@ class History:
 
     @property
     def working_ma(self) -> float | None:
-        if self.titration and self._is_recent(self.titration["time_s"]):
+        if self.titration and self._is_recent(self.titration["time_s"]) and not self.loose_electrode_sign:
             return float(self.titration["current_ma"])
         return None
 
