@@ -34,7 +34,7 @@ KEYS = (
     *(f"num_{digit}" for digit in string.digits),
     *(f"f{number}" for number in range(1, 13)),
     *("left", "right", "up", "down", "space", "return", "escape", "tab", "backspace", "pageup", "pagedown"),
-    *("comma", "period", "slash", "semicolon", "minus", "equal", "lshift", "rshift", "lctrl", "rctrl"),
+    *("comma", "period", "slash", "semicolon", "minus", "equal"),
 )
 _USUAL_KEYS: dict[Response, str] = {
     "left": "left",

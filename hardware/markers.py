@@ -66,9 +66,10 @@ class _Channel:
     def _work(self) -> None:
         while job := self._next_job():
             marker, sent_ns = job
+            queued = sent_ns is None
             if sent_ns := sent_ns or self._put(marker["code"]):
                 sent = {"wanted_ns": marker["t_ns"], "code": marker["code"], "output": self.name}
-                self._board.log([{"type": "marker_sent", "t_ns": sent_ns, **sent}])
+                self._board.log([{"type": "marker_sent", "t_ns": sent_ns, **sent, "queued": queued}])
                 time.sleep(max(0, self.lines.pulse_s - (time.perf_counter_ns() - sent_ns) / 1e9))
                 if self.lines.latches:
                     self._put(0)
@@ -77,7 +78,7 @@ class _Channel:
 
 
 class Markers(Device):
-    """Also marks a press on a serial box as it arrives, which is up to a frame before the engine can."""
+    """Also marks a press as it arrives, which is up to a frame before the engine can."""
 
     def __init__(self, outputs: Mapping[str, Lines]) -> None:
         self._channels = [_Channel(name, lines) for name, lines in outputs.items()]
@@ -98,7 +99,7 @@ class Markers(Device):
                 self._armed = record
             case "onset" | "miss" | "response" if self._armed and record["t_ns"] > self._armed["t_ns"]:
                 self._armed = None
-            case "press" if self._armed and record["t_ns"] >= self._armed["t_ns"]:
+            case "press" | "key_down" if self._armed and record["t_ns"] >= self._armed["t_ns"]:
                 self._mark_press(record, self._armed["codes"])
 
     def close(self) -> None:
@@ -109,8 +110,8 @@ class Markers(Device):
     def _mark_press(self, press: Record, codes: Mapping[str, tuple[str, int]]) -> None:
         if press["response"] in codes:
             self._armed = None
-            # A key comes with the engine's own marker close behind it.
-            if "." in press["button"]:
+            # A press that the engine stamped has the engine's own marker close behind it.
+            if press["type"] == "key_down" or "." in press["button"]:
                 name, code = codes[press["response"]]
                 marker = {"type": "marker", "t_ns": press["t_ns"], "name": name, "code": code}
                 self._send(marker)

@@ -11,7 +11,7 @@ def raise_priority(above_recorder: bool = False) -> str:
     """Take what the system allows, for this thread and those that it starts. Say what that was."""
     # A thread that wakes waits this long for one that is running Python. The default is 5 ms.
     sys.setswitchinterval(0.0002)
-    with contextlib.suppress(PermissionError, psutil.AccessDenied):
+    with contextlib.suppress(OSError, psutil.AccessDenied):
         if sys.platform == "linux":
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(11 if above_recorder else 10))
             return "real-time"
