@@ -1,18 +1,19 @@
 """The `trialrig` command. Exits with 0 on success, 2 on bad input and 1 on any other failure."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
-from typer import Typer
+from typer import Context, Typer
 
 from trialrig.config.errors import InputError, SessionError
 from trialrig.launcher import commands
 from trialrig.launcher.commands.shared import say
 
 app = Typer(
-    help="Run fMRI, MEG, EEG and shock experiments, and fit learning models to their logs.",
-    no_args_is_help=True,
+    help="Run fMRI, MEG, EEG and shock experiments, and fit learning models to their logs. "
+    "With no command, open the experimenter's window.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -20,6 +21,20 @@ app = Typer(
 for found in pkgutil.iter_modules(commands.__path__):
     if hasattr(module := importlib.import_module(f"{commands.__name__}.{found.name}"), "app"):
         app.add_typer(module.app)
+
+
+@app.callback(invoke_without_command=True)
+def window(context: Context) -> None:
+    if context.invoked_subcommand is not None:
+        return
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise InputError(
+            "There is no display to open the experimenter's window on. `trialrig --help` lists the commands, "
+            "and `trialrig demo DIR` needs no display."
+        )
+    from trialrig.launcher.window.application import open_window
+
+    open_window()
 
 
 def main() -> None:

@@ -36,6 +36,7 @@ class Allocation:
     ) -> None:
         self._groups: list[str | None] = [*protocol.groups] or [None]
         self._stratify_by = protocol.stratify_by if way == "live" else []
+        self._must_be_named = way == "live" and not protocol.allocate_groups
         self._demographics = demographics or {}
         self._places: dict[str, Place] = {}
         self._sizes: Counter[str | None] = Counter()
@@ -55,6 +56,11 @@ class Allocation:
         known = self._places.get(participant)
         if known is not None and known.group in self._groups and group in (None, known.group):
             return known
+        if group is None and self._must_be_named:
+            raise InputError(
+                "This protocol does not allocate its groups. Say which the participant is in "
+                f"({', '.join(filter(None, self._groups))}), with --group or on the Participant page."
+            )
         stratum = self._stratum(participant)
         for column, value in zip(self._stratify_by, stratum, strict=True):
             if not value:

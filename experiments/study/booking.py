@@ -145,5 +145,6 @@ def computer_token() -> bytes:
     """Random, since a host name is often a person's name."""
     file = data_folder() / "computer.txt"
     if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(uuid.uuid4().hex.encode())
     return file.read_bytes()

@@ -75,3 +75,9 @@ def _progress(session: RecordedSession) -> str:
         if (done := progress.next_row(step := segment["step"])) < segment["stop"]:
             return f"{step}: {done} of {len(header['schedules'][step])}"
     return "all trials done"
+
+
+def next_session(standings: list[Standing], participant: str) -> str:
+    """The number after the participant's highest."""
+    labels = [one.who.session for one in standings if one.who.participant == participant]
+    return str(max((int(label) for label in labels if label.isdecimal()), default=len(labels)) + 1)

@@ -1,6 +1,7 @@
 """A study's participants: their ids, which two rooms never share, and their demographics."""
 
 import contextlib
+import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,6 @@ Demographics = dict[str, str]
 LEVELS = {"sex": ("female", "male", "other"), "handedness": ("right", "left", "ambidextrous")}
 # BIDS caps ages, since a higher one could identify someone.
 OLDEST_YEARS = 89
-REHEARSAL_PREFIX = "rehearsal"
 
 _NOT_DEMOGRAPHICS = ("participant_id", "group", "way")
 _IDENTIFYING = re.compile(r"name|initials|birth|dob|mail|phone|address", re.IGNORECASE)
@@ -58,14 +58,19 @@ def used_ids(study: Study) -> set[str]:
     return {folder.name.removeprefix("sub-") for folder in folders} | read_demographics(study).keys()
 
 
-def reserve_next_id(study: Study, computer: bytes, rehearsal: bool = False) -> str:
+def reserve_next_id(study: Study, computer: bytes) -> str:
     """The id after the study's highest, in the same style. No other computer is offered it."""
     with study_lock(study, "ids"):
         release_ids(study, computer)
-        taken = used_ids(study) | {file.name for file in _reservations(study).glob("[!.]*")}
-        participant = _following(taken, rehearsal)
+        participant = _next_id(study)
         write_whole(_reservations(study) / participant, computer)
     return participant
+
+
+def next_rehearsal_id(study: Study) -> str:
+    """Rehearsals have ids of their own, so that one never takes a participant's session."""
+    used = {name.lower() for name in used_ids(study)}
+    return next(name for number in itertools.count(1) if (name := f"rehearsal{number:02}") not in used)
 
 
 def release_ids(study: Study, computer: bytes) -> None:
@@ -76,15 +81,13 @@ def release_ids(study: Study, computer: bytes) -> None:
                 file.unlink()
 
 
-def enrol(study: Study, participant: str, demographics: Mapping[str, str], computer: bytes) -> None:
-    """Enter a participant into participants.tsv, or add to what it holds on them."""
-    participant = SessionId.checked(participant).participant
-    values = {
-        column: _checked(column, value.strip()) for column, value in demographics.items() if value.strip()
-    }
+def enrol(study: Study, participant: str | None, demographics: Mapping[str, str], computer: bytes) -> str:
+    """Enter a participant into participants.tsv, or add to their row. None takes the next free id."""
+    values = {name: _checked(name, value.strip()) for name, value in demographics.items() if value.strip()}
     # This writes the sidecar that the columns are then added to.
     index_sessions(study.root, [])
     with study_lock(study, "ids"), study_lock(study, "index"):
+        participant = _next_id(study) if participant is None else SessionId.checked(participant).participant
         used, reservation = used_ids(study), _reservations(study) / participant
         for twin in used - {participant}:
             if twin.lower() == participant.lower():
@@ -98,21 +101,20 @@ def enrol(study: Study, participant: str, demographics: Mapping[str, str], compu
             )
         update_table(study.root / "participants.tsv", "participant_id", {f"sub-{participant}": values})
         _describe_columns(study.root / "participants.json", values)
+    return participant
 
 
 def _reservations(study: Study) -> Path:
     return study.root / "sourcedata" / ".reserved"
 
 
-def _following(taken: set[str], rehearsal: bool) -> str:
+def _next_id(study: Study) -> str:
     numbered = [
         (int(match[2]), match[1], len(match[2]))
-        for name in taken
-        if (match := re.fullmatch(r"(.*?)([0-9]+)", name))
-        and match[1] != "sim"
-        and (match[1].lower() == REHEARSAL_PREFIX) == rehearsal
+        for name in used_ids(study) | {file.name for file in _reservations(study).glob("[!.]*")}
+        if (match := re.fullmatch(r"(.*?)([0-9]+)", name)) and match[1] not in ("sim", "rehearsal")
     ]
-    number, prefix, digits = max(numbered, default=(0, REHEARSAL_PREFIX if rehearsal else "", 2))
+    number, prefix, digits = max(numbered, default=(0, "", 2))
     return f"{prefix}{number + 1:0{digits}}"
 
 

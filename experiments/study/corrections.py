@@ -1,0 +1,134 @@
+"""Moves a session that was recorded under a mistyped id. Its journals keep every byte."""
+
+import contextlib
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from trialrig.config.errors import InputError
+from trialrig.experiments.journal import encode
+from trialrig.experiments.plan import SessionId
+from trialrig.experiments.shocks.prerequisites import carry_over, ledger_path
+from trialrig.experiments.shocks.record import write_record
+from trialrig.experiments.study.allocation import study_claims
+from trialrig.experiments.study.booking import refuse_case_twin
+from trialrig.experiments.study.files import write_tsv, write_whole
+from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.index import index_entry, index_sessions, read_table, update_table
+from trialrig.experiments.study.logbook import add_to_logbook
+from trialrig.experiments.study.participants import study_lock
+from trialrig.hardware.shock.ledger import read_entries
+
+# These hold the id in their names alone. A recording also holds it in its header.
+_OUR_ENDINGS = ("_events.tsv", "_events.json", "_beh.tsv", "_beh.json")
+
+
+def correct_id(study: Study, wrong: SessionId, right: SessionId) -> None:
+    """Rename the session's files, move its rows in the tables, and enter the step into the logbook."""
+    if study.read(wrong) is None:
+        raise InputError(f"There is no filed session {wrong} in {study.root}.")
+    with study_lock(study, "allocation"):
+        _refuse_unless_movable(study, wrong, right)
+        session = study.read(wrong)
+        assert session is not None
+        way = session.header["way"]
+        carry_over(study.root, wrong, right, way)
+        add_to_logbook(study, right, "corrected id", f"Recorded as {wrong}, which its journals still say.")
+        for root in (study.root / "sourcedata", study.root):
+            _move_files(_folder(root, wrong), _folder(root, right), wrong, right)
+        with study_lock(study, "index"), study_lock(study, "phenotype"):
+            _move_rows(study, wrong, right)
+        index_sessions(study.root, [index_entry(session)._replace(who=right)])
+        write_record(study.root, right, way)
+        for root in (study.root / "sourcedata", study.root):
+            with contextlib.suppress(OSError):
+                _folder(root, wrong).parent.rmdir()
+
+
+def _folder(root: Path, who: SessionId) -> Path:
+    return root / f"sub-{who.participant}" / f"ses-{who.session}"
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _refuse_unless_movable(study: Study, wrong: SessionId, right: SessionId) -> None:
+    for who in {wrong, right}.intersection(study_claims(study)):
+        raise InputError(f"Session {who} is still running, or not yet copied here. Correct it afterwards.")
+    if study.journals(right):
+        raise InputError(f"The study already has {right}. Correct that one first, or give another session.")
+    refuse_case_twin(study, right)
+    _refuse_recent_shocks(study, wrong)
+    for file in _files(_folder(study.root, wrong)):
+        if not file.name.endswith(_OUR_ENDINGS) and not file.name.startswith("."):
+            raise InputError(
+                f"Trialrig did not write {file}, and cannot change the id inside it. Move it out of the study, "
+                "correct the id, and then file it under the new one."
+            )
+    for root in (study.root / "sourcedata", study.root):
+        for file in _files(_folder(root, wrong)):
+            if (target := _renamed(file, _folder(root, wrong), _folder(root, right), wrong, right)).exists():
+                raise InputError(f"{target} already exists, and would be overwritten. Move it away first.")
+
+
+def _refuse_recent_shocks(study: Study, who: SessionId) -> None:
+    """The day's total is kept on the computer that gave the shocks. Only that one can carry it over."""
+    session = None if ledger_path(study.root, who.participant, "live").exists() else study.read(who)
+    for header, *records in reversed(session.parts if session else []):
+        if header["way"] == "live" and any(record["type"] == "shock" for record in records):
+            lasted_s = (records[-1]["t_ns"] - records[0]["t_ns"]) / 1e9
+            free = datetime.fromisoformat(header["started"]) + timedelta(days=1, seconds=lasted_s, minutes=1)
+            if datetime.now(UTC) < free:
+                raise InputError(
+                    f"The shocks of {who} count towards a daily limit on the computer that gave them. Correct "
+                    f"the id there, or here after {free.astimezone():%Y-%m-%d %H:%M}."
+                )
+
+
+def _renamed(file: Path, old: Path, new: Path, wrong: SessionId, right: SessionId) -> Path:
+    return (new / file.relative_to(old)).with_name(file.name.replace(str(wrong), str(right), 1))
+
+
+def _move_files(old: Path, new: Path, wrong: SessionId, right: SessionId) -> None:
+    for file in _files(old):
+        target = _renamed(file, old, new, wrong, right)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file.rename(target)
+        if target.suffix == ".sha256":
+            write_whole(target, target.read_bytes().replace(str(wrong).encode(), str(right).encode()))
+        elif target.suffix == ".ledger":
+            write_whole(target, encode(entry | {"session": right.session} for entry in read_entries(target)))
+    for folder in sorted([old, *old.rglob("*")], reverse=True):
+        with contextlib.suppress(FileNotFoundError):
+            folder.rmdir()
+
+
+def _move_rows(study: Study, wrong: SessionId, right: SessionId) -> None:
+    old, new = f"sub-{wrong.participant}", f"sub-{right.participant}"
+    was, now = f"ses-{wrong.session}", f"ses-{right.session}"
+    row = _take_row(study.root / old / f"{old}_sessions.tsv", "session_id", was)
+    update_table(study.root / new / f"{new}_sessions.tsv", "session_id", {now: row})
+    for table in study.root.glob("phenotype/*.tsv"):
+        rows = read_table(table, "participant_id")
+        if rows.get(old, {}).get("session") == was:
+            row = _take_row(table, "participant_id", old) | {"session": now}
+            # A person's first occasion stays. This one is still in its session's folder.
+            if new == old or new not in rows:
+                update_table(table, "participant_id", {new: row})
+    # Where the wrong id is also somebody else's, the row is theirs.
+    if all(who.participant != wrong.participant for who in study.sessions()):
+        table = study.root / "participants.tsv"
+        update_table(table, "participant_id", {new: _take_row(table, "participant_id", old)})
+
+
+def _take_row(table: Path, key: str, name: str) -> dict[str, str]:
+    """Remove a row, and return its cells that are filled."""
+    rows = read_table(table, key)
+    taken = rows.pop(name, {})
+    if not rows:
+        table.unlink(missing_ok=True)
+    elif taken:
+        write_tsv(table, list(taken), (list(row.values()) for row in rows.values()))
+    return {
+        column: value for column, value in taken.items() if column != key and value not in ("n/a", "", None)
+    }

@@ -1,0 +1,170 @@
+"""What the operator needs to know about a running session, worked out from its records."""
+
+import statistics
+from collections import deque
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.plan import Plan
+from trialrig.experiments.progress import Progress
+from trialrig.experiments.runs import RecordedSession
+from trialrig.experiments.verdict import run_verdict
+
+MISSES_TO_WARN = 3
+_RESPONSES_KEPT = 8
+_PULSES_FOR_TR = 21
+
+
+class Watch:
+    """`earlier` is the session as it stood before a resume."""
+
+    def __init__(self, plan: Plan, earlier: RecordedSession | None = None) -> None:
+        self.plan = plan
+        self.progress = earlier.progress if earlier else Progress()
+        self.expected_s: Mapping[str, Sequence[float]] = {}
+        self.state = "Opening the participant's window"
+        self.run: Record | None = None
+        self.row: int | None = None
+        self.onset: Record | None = None
+        self.shocks: Record | None = None
+        self.marker: Record | None = None
+        self.markers: set[tuple[int, int]] = set()
+        self.last_press_ns: int | None = None
+        self.responses: deque[Record] = deque(maxlen=_RESPONSES_KEPT)
+        self.questions: dict[int, Record] = {}
+        self.verdicts: list[Record] = [
+            {"step": run.step, "block": run.start["block"], "findings": run_verdict(run)}
+            for run in (earlier.runs if earlier else ())
+            if run.columns
+        ]
+        self.pause_wanted = False
+        self.pulses = self.late_frames = self.misses_in_a_row = 0
+        self._pulses_ns: deque[int] = deque(maxlen=_PULSES_FOR_TR)
+
+    def add(self, record: Record) -> None:
+        self.progress.add(record)
+        self._follow_questions(record)
+        match record["type"]:
+            case "display":
+                self.state = "Starting"
+            case "run_start":
+                self.run, self.row, self.state = record, None, "Running"
+                if record["scanned"]:
+                    self.state = "Do not start the scan yet"
+                self.pulses = self.late_frames = self.misses_in_a_row = 0
+                self._pulses_ns.clear()
+            case "run_end":
+                self.state = "Between runs"
+                self.pause_wanted = self.pause_wanted and "cut_by" not in record
+            case "awaiting_scanner":
+                self.state = "Waiting for the scanner"
+            case "time_zero" | "continued":
+                self.state = "Running"
+            case "paused":
+                self.state = "Paused"
+            case "session_end":
+                self.state = "Ending"
+            case "command" if record["command"] in ("pause", "continue", "toggle_pause"):
+                toggled = record["command"] == "toggle_pause" and not self.pause_wanted
+                self.pause_wanted = toggled or record["command"] == "pause"
+            case "trial_start":
+                self.row = record["row"]
+            case "onset":
+                self.onset = record
+            case "frames" if self.onset:
+                latest = {name: values[-1] for name, values in record["values"].items()}
+                self.onset = self.onset | {"values": {**self.onset["values"], **latest}}
+            case "pulse":
+                self.pulses += 1
+                self._pulses_ns.append(record["t_ns"])
+            case "press":
+                self.last_press_ns = record["t_ns"]
+            case "response" | "miss" as kind:
+                self.responses.append(record)
+                self.misses_in_a_row = self.misses_in_a_row + 1 if kind == "miss" else 0
+            case "late_frame":
+                self.late_frames += record["missed"]
+            case "marker_sent":
+                # Each output reports its own copy.
+                self.markers.add((record["wanted_ns"], record["code"]))
+                self.marker = record
+            case "shock_state":
+                self.shocks = record
+            case "verdict":
+                self.verdicts.append(record)
+
+    @property
+    def step(self) -> str | None:
+        return self.run["step"] if self.run else None
+
+    @property
+    def may_be_asleep(self) -> bool:
+        return self.misses_in_a_row >= MISSES_TO_WARN
+
+    def tr_s(self) -> float | None:
+        gaps_s = [(later - earlier) / 1e9 for earlier, later in pairwise(self._pulses_ns)]
+        per_volume = self.plan.rig.scanner.pulses_per_volume if self.plan.rig.scanner else 1
+        return statistics.median(gaps_s) * per_volume if gaps_s else None
+
+    def seconds_left(self) -> tuple[float, float] | None:
+        """In the present run and in the session, at a model's pace. None until `expected_s` is given."""
+        if not self.expected_s:
+            return None
+        scanner, left_s = self.plan.protocol.scanner, []
+        for segment in self.plan.segments:
+            first = max(segment.start, self.progress.next_row(segment.step))
+            if trials_s := self.expected_s[segment.step][first : segment.stop]:
+                left_s.append(
+                    sum(trials_s) + (scanner.closing_fixation_s if scanner and segment.scanned else 0)
+                )
+            elif self._is_playing(segment.step, segment.start, segment.stop):
+                left_s.append(0.0)
+        return (left_s[0] if left_s else 0.0), sum(left_s)
+
+    def _is_playing(self, step: str, start: int, stop: int) -> bool:
+        in_run = self.run is not None and self.run["step"] == step and start <= self.run["row"] < stop
+        return in_run and self.state != "Between runs"
+
+    def _follow_questions(self, record: Record) -> None:
+        kind = record["type"]
+        if kind in ("answer", "question_withdrawn"):
+            self.questions.pop(record["to"], None)
+        elif kind in ("onset", "session_end"):
+            # A task's question ends with its screen. The shock guard's stand until answered or withdrawn.
+            self.questions = {
+                asked_ns: one for asked_ns, one in self.questions.items() if one["topic"].startswith("shock_")
+            }
+        elif kind == "question":
+            self.questions[record["t_ns"]] = record
+
+
+def log_line(record: Record) -> str | None:
+    """A sentence for the operator's log, if the record deserves one."""
+    match record["type"]:
+        case "display":
+            width_px, height_px = record["size_px"]
+            pacing = "" if record["vsync"] else ", with no vsync"
+            return f"Display: {width_px} x {height_px} at {record['refresh_hz']:.1f} Hz{pacing}."
+        case "run_start":
+            return f"Step {record['step']}, block {record['block']}."
+        case "time_zero":
+            return "The scanner has started."
+        case "paused" | "continued" as state:
+            return f"{state.capitalize()}."
+        case "rewind":
+            return f"This block of {record['step']} starts again."
+        case "skip":
+            return f"The rest of {record['step']} is skipped."
+        case "note":
+            return f"Note: {record['text']}"
+        case "alarm":
+            return str(record["message"])
+        case "shock":
+            return str(record["text"])
+        case "verdict":
+            faults = " ".join(finding.text for finding in record["findings"] if not finding.ok)
+            return f"Block {record['block']} of {record['step']} " + (
+                f"needs a look. {faults}" if faults else "went well."
+            )
+    return None

@@ -1,0 +1,197 @@
+"""The page that is up while a session runs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QWidget
+
+from trialrig.experiments.engine.interfaces import Record
+from trialrig.experiments.processes.operating import RunningSession
+from trialrig.experiments.processes.presenting import make_drawings
+from trialrig.launcher.watching import Watch, log_line
+from trialrig.launcher.window.mirror import Mirror
+from trialrig.launcher.window.question_panel import QuestionPanel
+from trialrig.launcher.window.readings import Readings, since_last_press
+from trialrig.launcher.window.tables import Log
+from trialrig.launcher.window.titration_plot import TitrationPlot
+from trialrig.launcher.window.typing_pad import TypingPad
+from trialrig.launcher.window.widgets import Notice, button, card, column, holder, label, row, scrolling
+
+_QUICK_NOTES = ("Moved", "Sleepy", "Talked", "Scanner problem")
+
+
+class Console(QWidget):
+    def __init__(self, notice: Notice) -> None:
+        super().__init__()
+        self._notice = notice
+        self._running: RunningSession | None = None
+        self.watch: Watch | None = None
+        self.readings, self.mirror, self.plot = Readings(), Mirror(), TitrationPlot()
+        self.asleep, self.alarm = Notice(), Notice()
+        self.question = QuestionPanel(self._answer)
+        self.log = Log()
+        self.responses, self._last_press = label(), label("", "hint")
+        self._levels = label("", "hint")
+        self._plot_card = card("Rating against current", (self.plot, 1), self._levels)
+
+        self.note_pad = TypingPad("Add", self._note)
+        self._note_kind = "note"
+        self._note_heading = label("", "hint")
+        self._quick_notes = holder(
+            row(*(button(text, partial(self._note, text)) for text in _QUICK_NOTES), None)
+        )
+        heading = row(self._quick_notes, None, button("Close", self._close_note))
+        self._note_card = card("Note", heading, self.note_pad, self._note_heading)
+
+        self.pause = button("Pause", self._toggle_pause)
+        self._shock_buttons = holder(
+            row(
+                button("Adverse event", partial(self._open_note, "adverse_event")),
+                button("Electrode re-attached", self._ask_reattached),
+            )
+        )
+        controls = row(
+            self.pause,
+            button("Redo block  F6", self._ask_redo),
+            button("Skip step  F7", self._ask_skip),
+            button("Note  F8", partial(self._open_note, "note")),
+            self._shock_buttons,
+            None,
+            button("Abort", self._ask_abort, "danger"),
+        )
+        left = column((self.question, 5), self._note_card, (card("Log", (self.log, 1)), 2), gap_px=8)
+        screen = card("Participant's screen", (self.mirror, 1), self.responses, self._last_press)
+        right = column((screen, 3), (self._plot_card, 2), gap_px=8)
+        scrolled = scrolling(holder(left))
+        scrolled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        middle = row((scrolled, 3), (right, 2), gap_px=8)
+        self.setLayout(column(self.readings, self.alarm, self.asleep, (middle, 1), controls, gap_px=8))
+
+    def shortcuts(self) -> dict[str, Callable[[], object]]:
+        return {"f6": self._ask_redo, "f7": self._ask_skip, "f8": partial(self._open_note, "note")}
+
+    def begin(self, running: RunningSession, watch: Watch, typing_locked: bool) -> None:
+        self._running, self.watch = running, watch
+        self._typing_locked = typing_locked
+        self.mirror.begin(make_drawings(running.plan), running.plan.protocol.background)
+        self.log.show_rows([])
+        for widget in (self._note_card, self.alarm):
+            widget.hide()
+        self.take([])
+
+    def end(self) -> None:
+        self._running = None
+        self.question.ask(None, False, None)
+
+    def take(self, records: Sequence[Record]) -> None:
+        """Show what has happened since the last call."""
+        watch = self.watch
+        assert watch is not None
+        for record in records:
+            watch.add(record)
+            if line := log_line(record):
+                self.log.add(line)
+                if record["type"] == "alarm":
+                    self.alarm.report(line)
+        self.readings.show_watch(watch)
+        self.mirror.follow(watch.step, watch.onset)
+        self._show_responses(watch)
+        self._show_shocks(watch.shocks)
+        key = watch.plan.rig.pause_key.upper()
+        self.pause.setText(f"{'Continue' if watch.pause_wanted else 'Pause'}  {key}")
+        # A note that is being written keeps its place, and the question comes up after it.
+        noting = not self._note_card.isHidden()
+        question = None if noting else next(reversed(watch.questions.values()), None)
+        self.question.ask(question, self._typing_locked, watch.shocks["level_ma"] if watch.shocks else None)
+        if noting:
+            self._note_heading.setText(
+                "A question is waiting behind this note." if watch.questions else "Write no names."
+            )
+
+    def _show_responses(self, watch: Watch) -> None:
+        self._last_press.setText(since_last_press(watch))
+        shown = (
+            "MISS" if one["type"] == "miss" else f"{one['response']} {one['rt_s']:.2f} s"
+            for one in reversed(watch.responses)
+        )
+        self.responses.setText("  ·  ".join(shown))
+        text = f"{watch.misses_in_a_row} responses missed in a row. Check that the participant is awake."
+        if not watch.may_be_asleep:
+            self.asleep.hide()
+        elif self.asleep.isHidden() or self.asleep.text.text() != text:
+            self.asleep.say(text, "warn")
+
+    def _show_shocks(self, state: Record | None) -> None:
+        for widget in (self._plot_card, self._shock_buttons):
+            widget.setVisible(state is not None)
+        if state:
+            self.plot.show_state(state)
+            levels = {"Working level": state["working_ma"], "Stop level": state["stop_level_ma"]}
+            levels["Limit"] = state["max_current_ma"]
+            self._levels.setText("  ·  ".join(f"{name} {ma:g} mA" for name, ma in levels.items() if ma))
+
+    def _command(self, command: str) -> None:
+        if self._running:
+            self._running.command(command)
+
+    def _answer(self, question: Record, text: str) -> None:
+        if self._running and self.watch:
+            self._running.answer(question, text)
+            self.watch.questions.pop(question["t_ns"], None)
+            self.take([])
+
+    def _toggle_pause(self) -> None:
+        self._command("continue" if self.watch and self.watch.pause_wanted else "pause")
+
+    def _ask_redo(self) -> None:
+        text = "Start this block again? This attempt is kept, and marked as discarded."
+        self._confirm_for_this_run(text, "Redo", "redo")
+
+    def _ask_skip(self) -> None:
+        self._confirm_for_this_run("Skip the rest of this step? It cannot be played later.", "Skip", "skip")
+
+    def _confirm_for_this_run(self, text: str, yes: str, command: str) -> None:
+        if (watch := self.watch) is None:
+            return
+        meant = (watch.run, watch.state == "Between runs")
+
+        def act() -> None:
+            if meant == (watch.run, watch.state == "Between runs"):
+                self._command(command)
+            else:
+                self._notice.report("The session moved on meanwhile, so nothing was changed.", "info")
+
+        between = " Between runs, this acts on the run that comes next." * meant[1]
+        self._notice.confirm(text + between, yes, act)
+
+    def _ask_abort(self) -> None:
+        text = "Abort the session? Finished trials are saved, and it can be resumed."
+        self._notice.confirm(text, "Abort the session", partial(self._command, "abort"))
+
+    def _ask_reattached(self) -> None:
+        if running := self._running:
+            text = "Was the electrode re-attached or moved? That voids the titration."
+            self._notice.confirm(text, "Void the titration", partial(running.send, "electrode_reattached"))
+
+    def _open_note(self, kind: str) -> None:
+        if kind == "adverse_event":
+            self._command("stop_shocks")
+        self._note_kind = kind
+        self._quick_notes.setVisible(kind == "note")
+        self._note_card.show()
+        self.take([])
+        self.note_pad.begin(self._typing_locked)
+        self.note_pad.field.setPlaceholderText(
+            "What happened?" if kind == "note" else "Describe the adverse event"
+        )
+
+    def _note(self, text: str) -> None:
+        if self._running:
+            self._running.send(self._note_kind, text=text)
+        self._close_note()
+
+    def _close_note(self) -> None:
+        self.setFocus()
+        self._note_card.hide()
+        self.take([])

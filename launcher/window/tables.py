@@ -1,0 +1,92 @@
+"""Tables of text."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+)
+
+from trialrig.launcher.window.theme import colours_of
+
+
+class Table(QTableWidget):
+    """Rows of text. `tones` colours a cell by its text. The last column takes the room that is left."""
+
+    def __init__(
+        self,
+        headings: Sequence[str],
+        tones: Mapping[str, str] | None = None,
+        wrap: bool = False,
+        while_empty: str = "",
+    ):
+        super().__init__(0, len(headings))
+        self.while_empty = while_empty
+        self._tones = tones or {}
+        self._dark: bool | None = None
+        self.setHorizontalHeaderLabels(headings)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(wrap)
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        assert across is not None and down is not None
+        across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        across.setSectionResizeMode(len(headings) - 1, QHeaderView.ResizeMode.Stretch)
+        across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        across.setHighlightSections(False)
+        across.setVisible(any(headings))
+        down.hide()
+        down.setMinimumSectionSize(26)
+        down.setDefaultSectionSize(26)
+        if wrap:
+            down.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            across.sectionResized.connect(self.resizeRowsToContents)
+
+    def show_rows(self, rows: Iterable[Sequence[str]]) -> None:
+        self.setRowCount(0)
+        self.add_rows(rows)
+
+    def add_rows(self, rows: Iterable[Sequence[str]]) -> None:
+        for cells in rows:
+            self.insertRow(index := self.rowCount())
+            for position, text in enumerate(cells):
+                self.setItem(index, position, QTableWidgetItem(text))
+        self._dark = None
+
+    def paintEvent(self, e: QPaintEvent | None) -> None:
+        if self._dark != (dark := bool((self.window() or self).property("dark"))):
+            self._dark = dark
+            for text, tone in self._tones.items():
+                for item in self.findItems(text, Qt.MatchFlag.MatchExactly):
+                    item.setForeground(QColor(getattr(colours_of(self), tone)))
+        super().paintEvent(e)
+        if not self.rowCount() and (area := self.viewport()):
+            with QPainter(area) as painter:
+                painter.setPen(QColor(colours_of(self).muted))
+                flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+                painter.drawText(area.rect().adjusted(20, 0, -20, 0), flags, self.while_empty)
+
+
+class Log(Table):
+    """Lines with their time. The newest stays in view."""
+
+    def __init__(self) -> None:
+        super().__init__(("", ""), wrap=True)
+        self.setMinimumHeight(30)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        bar = self.verticalScrollBar()
+        assert bar is not None
+        bar.rangeChanged.connect(lambda _, highest: bar.setValue(highest))
+
+    def add(self, text: str) -> None:
+        self.add_rows([(time.strftime("%H:%M:%S"), text)])

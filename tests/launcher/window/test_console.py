@@ -1,0 +1,137 @@
+"""Live sessions with the operator's and the participant's window on one X server, and real keys and clicks."""
+
+from PyQt6.QtGui import QColor
+
+from support.operator import cells
+from support.studies import journal_records, read_tsv
+
+RIG = """
+extends: fmri-keyboard
+display: {window_px: [320, 240], accept_no_vsync: true}
+responses: {confirm: space}
+"""
+SELF_PACED = """
+steps:
+  learning: {task: reversal, trials: 3, reverse_after_trials: [], misleading: drawn,
+             interval_s: 0.05, reward_s: 0.05, non_reward_s: 0.05, before_feedback_s: 0.05}
+"""
+DROWSY = """
+steps:
+  briefing: {task: script, say: "Lie <b>still</b> & relax."}
+  learning: {task: reversal, trials: 2000, reverse_after_trials: [], misleading: drawn, response_window_s: 0.1,
+             interval_s: 0.05, omission_s: 0.05}
+  pay: {task: payment, base_amount: 7.5, currency: EUR, owed_after: learning}
+"""
+BLUE = "#56b4e9"
+
+
+def options_shown(operator):
+    return sum(onset["screen"] == "options" for onset in operator.seen("onset"))
+
+
+def test_the_rigs_keys_reach_the_task_and_never_this_window(operator, write):
+    window, screen = operator.window, operator.screen
+    console = window.console
+    operator.set_up(write("p.yaml", SELF_PACED), write("room.yaml", RIG))
+    operator.start_next_participant()
+    assert window.banner.title.text() == "LIVE"
+
+    # This window has the focus, in a field, when the scanner pulses and the participant responds.
+    operator.really_press("Note")
+    window.activateWindow()
+    operator.until(console.note_pad.field.hasFocus)
+    screen.key("5")
+    operator.until(lambda: options_shown(operator) == 1 and operator.seen("pulse"))
+    mirrored = console.mirror.grab().toImage()
+    row = [
+        mirrored.pixelColor(x, mirrored.height() // 2 + y) for x in range(mirrored.width()) for y in (0, 5)
+    ]
+    assert QColor(BLUE) in row
+    screen.key("b")
+    operator.until(lambda: options_shown(operator) == 2)
+    # The number pad is the operator's: its 5 and 1 are no pulse and no response.
+    screen.xdotool("key", "KP_5", "KP_1")
+    operator.until(lambda: console.note_pad.field.text() == "51")
+    operator.really_press("A", console.note_pad)
+    operator.until(lambda: console.note_pad.field.text() == "51A")
+    operator.really_press("Add", console.note_pad)
+    operator.until(lambda: operator.seen("note"))
+
+    # The space bar would press the button that has the focus.
+    operator.really_press("Abort")
+    operator.button("Abort the session").setFocus()
+    screen.xdotool("key", "space", "t", "2")
+    operator.until(lambda: options_shown(operator) == 3)
+    screen.xdotool("key", "shift+Tab", "Return")
+    operator.until(window.notice.isHidden)
+    screen.key("F12")
+    operator.until(lambda: operator.seen("command"))
+    screen.key("1")
+    operator.reads("is finished")
+
+    study = operator.study
+    assert [one["response"] for one in journal_records(study, "response")] == ["left", "right", "left"]
+    assert [one["button"] for one in journal_records(study, "press")] == ["b", "space", "2", "1"]
+    assert len(journal_records(study, "pulse")) == 1
+    assert [note["text"] for note in journal_records(study, "note")] == ["51A"]
+    assert {one["command"] for one in journal_records(study, "command")} == {"stop_shocks"}
+
+
+def test_script_misses_pause_redo_and_closing_mid_run(operator, write):
+    window, study = operator.window, operator.study
+    operator.set_up(write("p.yaml", DROWSY), write("room.yaml", RIG))
+    operator.start_next_participant()
+    operator.reads("Lie <b>still</b> & relax.")
+    operator.press("Done")
+    operator.reads("missed in a row. Check that the participant is awake")
+    operator.until(lambda: window.console.readings.time_left.figure.text() != "–")
+
+    operator.press("Pause")
+    operator.until(lambda: window.console.readings.step.detail.text() == "Paused")
+    operator.press("Note")
+    operator.press("Sleepy")
+    operator.press("Continue")
+    operator.until(lambda: operator.seen("continued"))
+    operator.press("Redo block")
+    operator.press("Redo")
+    operator.until(lambda: len(operator.seen("run_start")) == 3)
+    assert "Note: Sleepy" in [line for _, line in cells(window.console.log)]
+
+    assert not window.close()
+    operator.press("Cancel")
+    assert not window.close()
+    assert window.runner.busy
+    operator.press("Abort and close")
+    operator.press("Later")
+    operator.until(window.isHidden)
+    assert [end["status"] for end in journal_records(study, "session_end")] == ["aborted"]
+    assert len(journal_records(study, "trial")) == len(operator.seen("trial")) > 3
+    assert [one["command"] for one in journal_records(study, "command")] == [
+        "pause",
+        "continue",
+        "redo",
+        "abort",
+    ]
+
+    # The next morning, all is remembered and the session is offered again.
+    operator.leave()
+    operator.arrive()
+    window = operator.window
+    operator.until(lambda: window.desk.protocol and window.desk.rig and window.study.sessions.rowCount())
+    window.study.sessions.selectRow(0)
+    operator.press("Resume…")
+    operator.reads("Session 1 of 01 was aborted at learning")
+    operator.press("Resume…")
+    operator.press("Resume live session")
+    operator.until(lambda: operator.seen("onset"))
+    operator.screen.key("2")
+    operator.until(lambda: operator.seen("trial"))
+    operator.press("Skip step")
+    operator.press("Skip")
+    operator.press("Noted")
+    operator.reads("is finished")
+    assert window.results.payment.text() == "7.50 EUR"
+    operator.type(window.results.note.field, "Slept throughout")
+    operator.press("Add")
+    operator.reads("The note is in")
+    assert read_tsv(study / "sourcedata/logbook.tsv")["text"].tolist() == ["Slept throughout"]

@@ -1,0 +1,218 @@
+"""The pages before a session."""
+
+import os
+import subprocess
+
+import pytest
+import yaml
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
+
+from support.operator import cells
+from support.studies import TRIALRIG, read_tsv, trialrig
+from trialrig.config.rig import load_rig
+from trialrig.hardware.emulators.bench import bench_in_threads
+from trialrig.hardware.emulators.catalogue import emulators_for
+from trialrig.launcher.simulating import simulate
+from trialrig.launcher.window.theme import DARK, LIGHT
+
+GROUPS = "extends: reversal\ngroups: [drug, placebo]\nstratify_by: sex\n"
+
+
+def test_with_no_display_the_command_says_so():
+    done = trialrig(env={name: value for name, value in os.environ.items() if "DISPLAY" not in name})
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: There is no display") and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("display", [(1366, 768)], indirect=True)
+def test_the_bare_command_opens_a_window_that_fits_and_ctrl_c_closes_it(display):
+    with subprocess.Popen(TRIALRIG, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            display.xdotool("search", "--sync", "--onlyvisible", "--name", "Trialrig")
+            while (0xC8, 0x1E, 0x1E) not in {colour for _, colour in display.grab().getcolors(1 << 24)}:
+                assert process.poll() is None
+            _, _, right, bottom = display.grab().getbbox()
+            assert right < 1366 and bottom < 768 - 40
+            process.send_signal(2)
+            assert process.wait() == 0, process.stderr.read()
+        finally:
+            process.kill()
+
+
+def test_a_repeat_is_warned_of_and_a_mistyped_id_corrected(operator, write):
+    window, study = operator.window, operator.study
+    simulate("reversal", study, 2, seed=1)
+    operator.set_up(write("p.yaml", GROUPS))
+    operator.until(lambda: window.study.outline.rowCount())
+    assert cells(window.study.outline)[-1][:4] == ["learning", "1", "reversal", "80"]
+
+    window.study.sessions.selectRow(1)
+    operator.press("Correct id…")
+    operator.type(window.study.right_participant, "P07")
+    operator.press("Correct")
+    operator.until(lambda: [row[0] for row in cells(window.study.sessions)] == ["P07", "sim001"])
+
+    operator.press("Next: participant")
+    page = window.participant
+    operator.until(lambda: page.participant.text() == "P08")
+    operator.type(page.participant, "P07")
+    operator.reads("P07 already has session 1 (finished)")
+    operator.press("Yes, session 2")
+    operator.reads("P07 has been here before")
+
+    operator.press("Next free id")
+    operator.until(lambda: page.who() == ("P08", "1"))
+    operator.type(page.fields["age"], "31")
+    operator.press("Next: check and start")
+    operator.press("Start live session")
+    operator.reads("balances its groups by sex, which participant P08 lacks")
+    assert read_tsv(study / "participants.tsv").set_index("participant_id")["age"]["sub-P08"] == 31
+
+    # What was refused can be put right, and tried again.
+    operator.press("Participant")
+    assert page.who() == ("P08", "1") and page.demographics()["age"] == "31"
+
+
+def test_a_bad_file_is_a_sentence_and_blocks_the_start(operator, write):
+    operator.pick_file("New…", operator.study)
+    operator.pick_file("File…", write("p.yaml", "extends: reversal\nstepz: 1\n"))
+    operator.reads("p.yaml, line 2: stepz: unknown key 'stepz'. Did you mean 'steps'?")
+    assert not operator.window.side.rehearse.isEnabled()
+
+
+def test_a_rig_is_made_by_pressing_its_buttons(operator, write, tmp_path):
+    window, editor = operator.window, operator.window.rig_editor
+    emulated = load_rig(write("emulated.yaml", "inputs: {box: {kind: forp-characters, port: any}}"))
+    with bench_in_threads(emulators_for(emulated), terminals=True) as bench:
+        operator.until(lambda: window.desk.rig)
+        operator.press("Edit…")
+        operator.until(editor.heard.rowCount)
+        editor.box.kind.setCurrentText("forp-characters")
+        editor.box.port.setEditText(bench.terminals["box"])
+        rows = editor.learners
+
+        def tap_until_learnt(name, button):
+            rows[name].click()
+            operator.until(
+                lambda: editor.buttons[name].text() == f"box.{button}" or bench.call("box", "tap", button)
+            )
+
+        tap_until_learnt("scanner pulse", "trigger")
+        rows["left"].click()
+        operator.until(window.isActiveWindow)
+        operator.screen.key("b")
+        operator.until(lambda: editor.buttons["left"].text() == "b")
+        assert editor.lamps["left"].text() == "● 1"
+
+        operator.pick_file("Save as…", tmp_path / "room.yaml")
+        operator.reads("scanner.dummies_send_pulses: this key is required")
+        editor.dummies.setCurrentText("send pulses")
+        operator.press("Save as…")
+        operator.until(lambda: window.desk.rig and window.desk.rig.name == "room")
+    saved = yaml.safe_load((tmp_path / "room.yaml").read_text(encoding="utf-8"))
+    assert saved["inputs"] == {"box": {"kind": "forp-characters", "port": bench.terminals["box"]}}
+    assert saved["scanner"] == {"pulse": "box.trigger", "dummies_send_pulses": True}
+    assert saved["responses"]["left"] == ["b"]
+
+
+@pytest.mark.parametrize("shipped", ["fmri", "eeg", "meg", "fmri-keyboard"])
+def test_editing_a_rig_keeps_all_that_was_not_touched(operator, write, shipped):
+    window, file = operator.window, write("room.yaml", f"# ours\nextends: {shipped}\n")
+    before = load_rig(file)
+    window.desk.choose_rig(str(file))
+    operator.until(lambda: window.desk.rig and window.desk.rig.name == "room")
+    operator.press("Edit…")
+    operator.until(window.rig_editor.heard.rowCount)
+    window.rig_editor.monitor.setValue(3)
+    operator.pick_file("Save as…", file)
+    operator.reads("The rig is saved")
+    assert load_rig(file) == before.model_copy(
+        update={"display": before.display.model_copy(update={"monitor": 3})}
+    )
+    assert file.with_name("room.yaml.bak").read_text(encoding="utf-8").startswith("# ours")
+
+
+def test_every_page_fits_and_is_reached_and_worked_by_keyboard(operator, write):
+    window, qtbot = operator.window, operator.qtbot
+    operator.set_up(write("p.yaml", GROUPS))
+    for key, page in (
+        ("F2", window.participant),
+        ("F3", window.start),
+        ("F5", window.results),
+        ("F1", window.study),
+    ):
+        operator.screen.key(key)
+        operator.until(page.isVisible)
+        reached = set()
+        for _ in range(60):
+            qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+            reached.add(QApplication.focusWidget())
+        controls = [
+            one for kind in (QAbstractButton, QComboBox, QLineEdit) for one in page.findChildren(kind)
+        ]
+        assert {one for one in controls if one.isVisible() and one.isEnabled()} <= reached
+        assert window.minimumSizeHint().width() <= 1300 and window.minimumSizeHint().height() <= 690
+
+    # A box that is pressed between sessions must not pick the rig `fmri` with an f.
+    window.study.rigs.setFocus()
+    operator.screen.xdotool("key", "f", "shift+Tab", "shift+Tab", "shift+Tab")
+    operator.until(lambda: not window.study.rigs.hasFocus())
+    assert window.desk.rig_source == ""
+    operator.button("Next: participant").setFocus()
+    operator.screen.key("Return")
+    operator.until(window.participant.isVisible)
+
+
+def test_a_scanner_that_types_into_a_field_between_sessions_is_stopped(operator, write):
+    window = operator.window
+    operator.set_up(write("p.yaml", GROUPS), write("room.yaml", "extends: fmri-keyboard"))
+    operator.press("Next: participant")
+    age = window.participant.fields["age"]
+    age.setFocus()
+    operator.screen.xdotool("key", "5", "5")
+    operator.until(lambda: age.text() == "55")
+    assert window.notice.isHidden()
+    while window.notice.isHidden():
+        operator.screen.xdotool("key", "5", "sleep", 0.3, "key", "5", "sleep", 0.3, "key", "5")
+        operator.qtbot.wait(100)
+    assert "The scanner's pulses typed into a field" in operator.text() and not age.hasFocus()
+
+
+def test_switching_the_theme_repaints_every_text(operator, write):
+    window = operator.window
+    operator.set_up(write("p.yaml", GROUPS))
+    operator.press("Check, start")
+    for switch, colours in (("Dark colours", DARK), ("Light colours", LIGHT)):
+        operator.press(switch)
+        QApplication.processEvents()
+        for part, ground in ((window.banner, colours.card), (window.start.starters, colours.page)):
+            image = window.grab(part.rect().translated(part.mapTo(window, part.rect().topLeft()))).toImage()
+            seen = {
+                image.pixelColor(x, y).name() for x in range(0, 200) for y in range(min(image.height(), 400))
+            }
+            assert {colours.text, ground} <= seen
+
+
+@pytest.mark.parametrize("colours", [LIGHT, DARK])
+def test_text_has_the_contrast_that_wcag_aa_asks_for(colours):
+    def luminance(colour):
+        linear = [
+            v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in QColor(colour).getRgbF()[:3]
+        ]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    grounds = (
+        colours.page,
+        colours.card,
+        colours.good_wash,
+        colours.warn_wash,
+        colours.bad_wash,
+        colours.info_wash,
+    )
+    pairs = [(ink, ground) for ink in (colours.text, colours.muted) for ground in grounds]
+    pairs += [(ink, colours.card) for ink in (colours.accent, colours.good, colours.warn, colours.bad)]
+    for pair in [*pairs, (colours.on_accent, colours.accent)]:
+        darker, lighter = sorted(map(luminance, pair))
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair

@@ -1,0 +1,128 @@
+"""A whole day through the real window: check, titration, wheel, a crash, resume and analysis."""
+
+from PyQt6.QtWidgets import QPushButton
+
+from support.operator import cells
+from support.studies import bids_errors, journal_records
+
+RIG = """
+extends: fmri
+display: {monitor: 1, window_px: [320, 240], accept_no_vsync: true}
+markers: [{kind: triggerbox, port: COM8}]
+stimulator:
+  model: DS7A
+  box: biosemi
+  port: COM9
+  settle_s: 0
+  max_delay_s: 5
+  pulse: {width_us: 200, count: 1}
+  limits: {max_current_ma: 5, max_step_ma: 1, max_width_us: 200, max_pulses_per_shock: 1,
+           min_interval_s: 0.05, max_shocks_per_day: 40}
+  checklist: [No pacemaker or other implant.]
+"""
+WHEEL = """
+extends: wheel
+scanner: {tr_s: 1, dummy_volumes: 0, closing_fixation_s: 0.1}
+shocks:
+  warning_s: 0.1
+  between_shocks_s: 0.1
+  titration: {start_ma: 0.5, step_ma: 0.5}
+steps:
+  state_anxiety: null
+  trait_anxiety: null
+  uncertainty: null
+  welcome: null
+  payment: {base_amount: 4}
+  wheel: {blocks: 1, presentations: 1, max_correlation: 1, rate_every: null, catch_every: null,
+          overall_ratings: false, choice_s: 0.6, gap_s: 0.05, at_rest_s: 0.05, spin_s: 0.3, outcome_s: 0.2,
+          fixation_s: 0.05, shock_wait_s: 0.1, tally_s: 0.1}
+"""
+RATING_BY_MA = {"0.5": "3", "1": "7", "1.5": "9"}
+PANEL = {"width": "200", "multiplier": "1"}
+
+
+def answer(operator, question):
+    """As an operator would, from what the panel shows."""
+    panel, topic = operator.window.console.question, question["topic"]
+    level = panel.level.text().removesuffix(" mA")
+    offered = [one for one in panel.answers.findChildren(QPushButton) if one.isVisible()]
+    assert len(offered) == len(question["answers"]) + len(question["details"].get("also", ()))
+    if topic == "shock_rating":
+        operator.press(RATING_BY_MA[level], panel.answers)
+    elif question["answers"]:
+        operator.press(question["answers"][0].capitalize(), panel.answers)
+    else:
+        assert panel.pad.field.text() == ""
+        on_panel = (value for name, value in PANEL.items() if name in question["text"])
+        operator.type(panel.pad.field, {"shock_dial": level, "shock_arm": "OP1"}.get(topic) or next(on_panel))
+        operator.press("Enter", panel.pad)
+
+
+def attend(operator, until=lambda: False):
+    window = operator.window
+    while True:
+        operator.until(lambda: until() or window.console.question.question or not window.runner.busy)
+        if until() or not window.runner.busy:
+            return
+        answer(operator, window.console.question.question)
+
+
+def test_a_live_start_with_a_missing_device_is_refused_and_can_be_tried_again(operator, write):
+    operator.set_up(write("wheel.yaml", WHEEL), write("room.yaml", RIG))
+    operator.press("Next: participant")
+    operator.press("Next: check and start")
+    for starter in ("Titrate only", "Start live session"):
+        operator.press(starter)
+        operator.reads("YOUR-BOX")
+        operator.press("Dismiss")
+    assert journal_records(operator.study) == []
+
+
+def test_a_rehearsed_day_with_shocks_survives_a_killed_presentation(operator, write):
+    window, study = operator.window, operator.study
+    console = window.console
+    operator.set_up(write("wheel.yaml", WHEEL), write("room.yaml", RIG))
+
+    operator.press("Check, start")
+    operator.press("Try it on emulators")
+    check = window.start.check
+    while check.running:
+        operator.until(lambda: check.question.question or not check.running)
+        if question := check.question.question:
+            operator.press("Skip" if "skip" in question["answers"] else question["answers"][0].capitalize())
+    assert ["✓ pass", "devices"] in [row[:2] for row in cells(check.items)]
+    assert check.passed is None, "emulators say nothing about the room"
+
+    operator.press("Rehearse")
+    operator.reads("REHEARSAL")
+    attend(operator, until=lambda: len(console.plot.state["points"]) == 2 and console.question.question)
+    assert [list(point) for point in console.plot.state["points"]] == [[0.5, 3], [1, 7]]
+    assert console.question.level.text() == "1.5 mA"
+    assert console.readings.shocks.figure.text() == "ARMED"
+    assert console.readings.shocks.detail.text().startswith("2 of 40 used")
+    operator.really_press("STOP SHOCKS")
+    operator.reads("Disarmed")
+
+    attend(operator, until=lambda: any(trial["step"] == "wheel" for trial in operator.seen("trial")))
+    assert "Working level 1 mA" in operator.text()
+    window.runner.running.presentation.kill()
+    attend(operator)
+    operator.reads("was interrupted")
+    operator.press("Resume")
+    attend(operator)
+    operator.reads("is finished. It is filed in the study.")
+    assert window.results.payment.text() == "4.00 GBP"
+    assert any("scanner pulse" in finding for _, _, finding in cells(window.results.verdict))
+
+    wheel = [trial["row"] for trial in journal_records(study, "trial") if trial["step"] == "wheel"]
+    assert list(dict.fromkeys(wheel))[:4] == [0, 1, 2, 3] and wheel == sorted(wheel)
+    assert {header["way"] for header in journal_records(study, "header")} == {"rehearsal"}
+    assert "stop_shocks" in [command["command"] for command in journal_records(study, "command")]
+
+    operator.press("Analyse")
+    assert window.results.progress.isVisible()
+    operator.until(lambda: not window.results.analysis.running)
+    assert operator.opened == [str(study / "derivatives/trialrig/report.html")], operator.text()
+    operator.press("Study")
+    operator.until(lambda: [row[6] for row in cells(window.study.sessions)] == ["finished"])
+    assert bids_errors(study) == []
