@@ -25,11 +25,12 @@ from trialrig.experiments.plan import Plan, SessionId, make_plan
 from trialrig.experiments.processes.presenting import make_drawings
 from trialrig.experiments.progress import Progress
 from trialrig.experiments.protocols import load_protocol
+from trialrig.experiments.shocks.simulated import simulated_link
 from trialrig.experiments.simulation import emulated_rig
 from trialrig.experiments.tasks import task_names
 from trialrig.stimulus.window import Window
 
-FRAMES = 600
+FRAMES = 500
 # Five belts, since the frames that hold one are the dearest.
 FRAMES_BY_TASK = {"spaceship": 1800}
 
@@ -99,10 +100,11 @@ def measure(plan: Plan, step: str, frames: int) -> tuple[TimedWindow, float, dic
         autopilot = Autopilot(plan.rig, plan.seed, make_players(plan))
         recorder = VirtualRecorder(60, autopilot, [])
         timed = TimedWindow(window, recorder.display, drawings[step], frames)
+        link = simulated_link(plan, recorder, recorder.display, autopilot)
         gc.collect()
         gc.freeze()
         with contextlib.suppress(Enough):
-            Session(plan, Progress(), Stage(timed, recorder, autopilot), drawings).play()
+            Session(plan, Progress(), Stage(timed, link, autopilot), drawings).play()
         return timed, opening_s, window.description
 
 

@@ -65,10 +65,8 @@ def curves(trials: pd.DataFrame, prediction: pd.Series) -> dict[str, tuple[pd.Se
     choice = trials["choice"]
     if "rule" not in trials:
         return {"Chose the positive word": (choice, prediction.where(choice.notna()))}
-    target = trials["rule"].map({"like": 1.0, "dislike": 0.0}).where(choice.notna())
     return {
-        "Chose in line with the persona's rule": (
-            1 - (choice - target).abs(),
-            1 - (prediction - target).abs(),
-        )
+        f"Chose the positive word, {rule} rule": (choice.where(shown), prediction.where(shown))
+        for rule in ("like", "dislike")
+        if (shown := (trials["rule"] == rule) & choice.notna()).any()
     }

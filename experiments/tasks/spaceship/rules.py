@@ -1,12 +1,13 @@
 """One spaceship trial: the approach, whose end is the response, and then the belt."""
 
+import functools
 import statistics
 
 import numpy as np
 
 from trialrig.experiments.engine.actions import Show
 from trialrig.experiments.engine.frames import Controls, Play, to_steps
-from trialrig.experiments.task import Column, Context, Log, Task, Trial
+from trialrig.experiments.task import Column, Log, Task, Trial
 from trialrig.experiments.tasks.spaceship.flight import CLIMB, DIVE, Flight, Ship, to_height
 from trialrig.experiments.tasks.spaceship.schedule import Belt, make_schedule
 from trialrig.experiments.tasks.spaceship.settings import Settings
@@ -40,9 +41,9 @@ class Spaceship(Task[Settings, Belt, Ship]):
         "score": Column("The score after the belt, before any game over."),
     }
 
-    def __init__(self, settings: Settings, context: Context) -> None:
-        super().__init__(settings, context)
-        self._controls = Controls(CLIMB | DIVE, settings.least_hold_s)
+    @functools.cached_property
+    def _controls(self) -> Controls:
+        return Controls(CLIMB | DIVE, self.settings.least_hold_s)
 
     def schedule(self, rng: np.random.Generator) -> list[Belt]:
         return make_schedule(self.settings, rng)
