@@ -74,8 +74,13 @@ class Stage:
     ) -> None:
         """Show a screen at the next flip, leaving the deadline as it is."""
         previous_ns, first = self.last_flip_ns, self._screen is None
+        wanted = self.marker(marker, 0)
         self._screen = screen
         onset_ns = self.onset_ns = self.last_flip_ns = self.display.flip(screen, 0.0, True)
+        # The marker goes first and alone, so that it waits for no other record to be made.
+        for record in wanted:
+            record["t_ns"] = onset_ns
+            self.link.send(record)
         self.planned_ns = onset_ns if planned_ns is None else planned_ns
         onset = {
             "type": "onset",
@@ -84,7 +89,7 @@ class Stage:
             "screen": screen.name,
             "values": screen.values,
         }
-        self.link.send(*self.marker(marker, onset_ns), onset, *(self.commit() if outcome else ()))
+        self.link.send(onset, *(self.commit() if outcome else ()))
         self.inbox.clear()
         self._after_flip(onset_ns if first else previous_ns)
 
