@@ -52,9 +52,15 @@ def read_table(
         rows = csv.reader(
             io.StringIO("\n".join(lines[skipped + 1 :])), delimiter=separator, skipinitialspace=True
         )
-        numbers, cells, width = [], [], len(headings)
+        numbers, cells, width, done = [], [], len(headings), 0
         wanted = list(positions.values())
         for row in rows:
+            if rows.line_num > done + 1 and _holds_rows(row, separator, width):
+                raise InputError(
+                    f"{file}, line {skipped + 2 + done}: a quotation mark is not closed, so the rows after it "
+                    "would be lost. Remove it or close it."
+                )
+            done = rows.line_num
             if len(row) != width:
                 if any(cell.strip() for cell in row[width:]):
                     raise InputError(
@@ -73,6 +79,12 @@ def read_table(
     if frame.empty:
         raise InputError(f"{file} has a header but no rows.")
     return Table(file, frame, found)
+
+
+def _holds_rows(row: list[str], separator: str, width: int) -> bool:
+    """Whether a cell's further lines look like the table's own rows, rather than a note's."""
+    further = (line for cell in row for line in cell.split("\n")[1:])
+    return any(line.count(separator) >= max(width - 2, 1) for line in further)
 
 
 def _find_header(

@@ -3,7 +3,7 @@
 Scalars stay text and the schema gives them their type, so `no`, `01` and `5` mean what was typed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +29,8 @@ class Document:
     file: Path
     values: dict[str, Any]
     origins: dict[KeyPath, tuple[Path, int]]
+    # Keys with nothing after them, as when all their lines are commented out. Unlike `null`, they remove nothing.
+    blanks: Collection[KeyPath] = ()
 
     def origin(self, path: KeyPath) -> tuple[Path, int]:
         """The file and line that set this key, or else its nearest parent."""
@@ -76,7 +78,7 @@ def read_document(source: str | Path, kind: str) -> Document:
     values: dict[str, Any] = {}
     origins: dict[KeyPath, tuple[Path, int]] = {}
     for link in chain:
-        values = _merge(values, link.values)
+        values = _merge(values, link.values, link.blanks, ())
         origins |= link.origins
     if "name" not in chain[-1].values:
         values["name"] = file.stem
@@ -116,14 +118,17 @@ def _not_found(name: str, kind: str) -> str:
     return f"There is no file {name}, and it is an " + unknown(f"shipped {kind}", name, shipped_names(kind))
 
 
-def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+def _merge(
+    parent: dict[str, Any], child: dict[str, Any], blanks: Collection[KeyPath], at: KeyPath
+) -> dict[str, Any]:
     """Mappings merge key by key and all else is replaced, as is a mapping of another `kind` or `task`."""
     if any(key in child and key in parent and child[key] != parent[key] for key in ("kind", "task")):
         return child
     merged = dict(parent)
     for key, value in child.items():
-        both_mappings = isinstance(value, dict) and isinstance(parent.get(key), dict)
-        merged[key] = _merge(parent[key], value) if both_mappings else value
+        if isinstance(parent.get(key), dict) and (isinstance(value, dict) or (*at, key) in blanks):
+            value = _merge(parent[key], value or {}, blanks, (*at, key))
+        merged[key] = value
     return merged
 
 
@@ -147,7 +152,7 @@ def _parse(file: Path) -> Document:
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{file} holds control characters. Save it as plain UTF-8 text.") from None
-    return Document(file, values, builder.origins)
+    return Document(file, values, builder.origins, builder.blanks)
 
 
 def _line(event: Any) -> int:
@@ -159,6 +164,7 @@ class _Builder:
 
     def __init__(self, file: Path, events: Iterator[Any]) -> None:
         self.origins: dict[KeyPath, tuple[Path, int]] = {}
+        self.blanks: set[KeyPath] = set()
         self._file = file
         self._events = events
         self._anchors: dict[str, tuple[Any, int]] = {}
@@ -186,6 +192,8 @@ class _Builder:
             self._count += size
         elif isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in ("", "~", "null") else event.value
+            if value is None and not event.value:
+                self.blanks.add(path)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):

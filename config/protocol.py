@@ -58,6 +58,8 @@ class SessionTexts(Schema):
 class Analysis(Schema):
     models: Names = []
     method: Literal["map", "ml", "hierarchical"] = "map"
+    # A logged column, such as `session`, whose values are fitted apart rather than as one sequence.
+    condition: str | None = None
     # A participant's score that enters the group prior, and the parameters that it acts on (default: all).
     score: str | None = None
     score_on: Names = []

@@ -31,6 +31,11 @@ def load_protocol(source: str | Path) -> LoadedProtocol:
         for name, given in protocol.steps.items()
         if given is not None
     }
+    for name in protocol.steps.keys() - steps.keys():
+        if ("steps", name, "task") not in document.origins:
+            raise document.error(
+                ("steps", name), f"there is nothing to remove: {unknown('step', name, steps)}"
+            )
     if not steps:
         raise document.error(("steps",), "there is no step left.")
     order = _load_order(document, protocol) or [[name] for name in steps]
@@ -53,6 +58,16 @@ def _load_order(document: Document, protocol: Protocol) -> list[list[str]]:
                     raise document.error(("order", position), unknown("step", part, protocol.steps))
             entries.append(
                 "+".join(part for part in parts if protocol.steps[part.partition("/")[0]] is not None)
+            )
+        owners = [
+            name
+            for entry in entries
+            for name in {part.partition("/")[0] for part in entry.split("+")}
+            if name
+        ]
+        if len(set(owners)) < len(owners):
+            raise document.error(
+                ("order", position), "blocks of one step come in turn, so they cannot be counterbalanced."
             )
         order.append(list(filter(None, entries)))
     return list(filter(None, order))

@@ -9,6 +9,7 @@ from trialrig.config.errors import InputError
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId, make_plan
 from trialrig.experiments.runs import RecordedSession
+from trialrig.experiments.scan_length import check_scan_length
 from trialrig.experiments.seeds import new_seed, stream
 from trialrig.experiments.simulation import emulated_rig, simulate_session
 from trialrig.experiments.study.allocation import Allocation
@@ -48,6 +49,7 @@ def simulate(
         for who in sessions:
             own_seed = int(stream(seed, who.participant).integers(2**31))
             plan = make_plan(loaded, rig, who, "simulation", own_seed, *allocation.place(who.participant))
+            check_scan_length(plan)
             players = make_players(plan, model)
             if not entries:
                 folder.prepare()

@@ -33,6 +33,12 @@ def measures(trials: pd.DataFrame) -> pd.DataFrame:
     table = table.join(_stayed(trials).groupby(keys)[["win_stay", "lose_shift"]].mean())
     if "better_option" in trials:
         before = trials.groupby([*keys, "session"])["better_option"].shift()
+        # A redo steps back in the schedule, which is no reversal.
+        before = (
+            before.where(trials.groupby([*keys, "session"])["trial"].diff() > 0)
+            if "trial" in trials
+            else before
+        )
         marked = trials.assign(reversal=before.notna() & (before != trials["better_option"]))
         marked["phase"] = (marked["reversal"] | before.isna()).cumsum()
         after_reversal = marked[

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from trialrig.analysis.fitting.dataset import KEYS
-from trialrig.analysis.models.model import Family, Role
+from trialrig.analysis.models.model import Family
 from trialrig.analysis.readers.codings import decode, parse
 from trialrig.config.delimited import Table, read_table
 from trialrig.config.errors import InputError, unknown
@@ -16,6 +16,8 @@ from trialrig.config.errors import InputError, unknown
 SUFFIXES = (".csv", ".tsv", ".txt")
 _ALIASES = {"participant": ("participant_id",)}
 _COUNTERS = ("session", "block", "trial")
+# Two runs of this many trials are not alike by chance.
+_TELLING_TRIALS = 20
 
 
 def natural_key(text: str) -> list[str | int]:
@@ -44,7 +46,12 @@ def read_logs(
             for file in path.rglob("*")
             if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
         )
-        found = (file for file in found if skip not in file.resolve().parents)
+        if skip and path.resolve() == skip:
+            raise InputError(
+                f"Results would be mixed with the logs in {path}. Give --out a folder of its own."
+            )
+        if skip and path.resolve() in skip.parents:
+            found = (file for file in found if skip not in file.resolve().parents)
         files = sorted(found, key=lambda file: natural_key(str(file)))
         if not files:
             raise InputError(f"{path} holds no {', '.join(SUFFIXES)} file.")
@@ -64,41 +71,70 @@ def read_logs(
     for wanted in family.roles:
         if wanted.name in tables[0].cells:
             trials[wanted.name] = decode(tables, wanted)
-    return trials.reset_index(drop=True)
+    keys = [key for key in KEYS if key in trials]
+    if len(tables) > 1:
+        _refuse_copies(tables, trials, keys)
+    return _in_order(tables, trials, keys).reset_index(drop=True)
 
 
 def _keyed(table: Table, alone: bool) -> pd.DataFrame:
-    """A table's keys and counters, in the order played."""
-    cells = table.cells
-    trials = pd.DataFrame({key: _labels(table, key) for key in KEYS if key in cells}, index=cells.index)
+    trials = pd.DataFrame(
+        {key: _labels(table, key) for key in KEYS if key in table.cells}, index=table.cells.index
+    )
     if "participant" not in trials:
         trials.insert(0, "participant", _participant_from_name(table, alone))
-    counters = [name for name in _COUNTERS if name in cells]
-    numeric = [
-        name for name in counters if all(isinstance(parse(text), float) for text in cells[name].unique())
-    ]
-    if "trial" not in numeric:
-        return trials
-    order = trials.copy()
-    for name in counters:
-        # Named blocks keep the order in which they first appear.
-        order[name] = (
-            decode([table], Role(name, "number")).to_numpy()
-            if name in numeric
-            else cells[name].factorize()[0]
+    return trials
+
+
+def _counter(tables: Sequence[Table], name: str) -> pd.Series:
+    """A session, block or trial column as numbers. Names count in the order in which they first appear."""
+    texts = pd.concat([table.cells[name] for table in tables], keys=range(len(tables)))
+    values = texts.map({text: parse(text) for text in texts.unique()})
+    is_number = values.map(lambda value: isinstance(value, float) and value == value)
+    if is_number.all():
+        return values.astype(float)
+    if name == "trial" and is_number.any():
+        table, line = (~is_number).idxmax()
+        raise tables[int(table)].error(
+            line, name, f"'{texts[table, line]}' is no trial number, as the others are."
         )
-    keys = list(trials)
-    if not order.duplicated([*keys, "trial"]).any():
-        counters = ["trial"]
-    elif (repeated := order.duplicated()).any():
-        raise table.error(
-            int(repeated.idxmax()),
-            "trial",
-            "this trial number has come before for the same participant. Name the column that tells the two apart "
-            "with --column participant=NAME, condition=NAME, session=NAME or block=NAME, or remove the repeat.",
-        )
-    order["series"] = order.groupby(keys, sort=False).ngroup()
-    return trials.loc[order.sort_values(["series", *counters], kind="stable").index]
+    return pd.Series(texts.factorize()[0], texts.index)
+
+
+def _in_order(tables: Sequence[Table], trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Each series by its counters, whatever order the rows were saved in. Files break ties, by their names."""
+    counters = [name for name in _COUNTERS if all(name in table.cells for table in tables)]
+    if "trial" in counters and not any(
+        isinstance(parse(table.cells["trial"].iloc[0]), float) for table in tables
+    ):
+        counters.remove("trial")
+    order = pd.DataFrame({name: _counter(tables, name) for name in counters}, index=trials.index)
+    order["series"] = trials.groupby(keys, sort=False).ngroup()
+    order["file"] = order.index.get_level_values(0)
+    by = [*(name for name in counters if name != "trial"), "file"]
+    if "trial" in counters:
+        if (repeated := order.duplicated()).any():
+            table, line = repeated.idxmax()
+            raise tables[int(table)].error(
+                line,
+                "trial",
+                "this trial number has come before for the same participant. Name the column that tells the two "
+                "apart with --column participant=NAME, condition=NAME, session=NAME or block=NAME, or remove it.",
+            )
+        by = [*by, "trial"] if order.duplicated(["series", "trial"]).any() else ["trial"]
+    return trials.loc[order.sort_values(["series", *by], kind="stable").index]
+
+
+def _refuse_copies(tables: Sequence[Table], trials: pd.DataFrame, keys: list[str]) -> None:
+    """A copy of a log beside its original would count that person's trials twice."""
+    seen: dict[object, int] = {}
+    for (table, *series), part in trials.groupby([trials.index.get_level_values(0), *keys], sort=False):
+        content = (*series, part.drop(columns=keys).to_csv(index=False))
+        if len(part) >= _TELLING_TRIALS and (first := seen.setdefault(content, table)) != table:
+            raise InputError(
+                f"{tables[first].file} and {tables[table].file} hold the same trials of participant {series[0]}. "
+                "Remove one."
+            )
 
 
 def _labels(table: Table, key: str) -> pd.Series:

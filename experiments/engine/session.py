@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,8 @@ class Session:
         self._drawings = drawings
         self._greeting = "resuming" if progress.runs else None
         self._in_run = False
+        # The last run in which a trial began: the one that `redo` means, also in the break after it.
+        self._last_played: Segment | None = None
         stage.payments = lambda: payments_due(plan, progress)
 
     def play(self) -> bool:
@@ -104,15 +106,14 @@ class Session:
                 self._greeting = None
                 self._play(owed)
 
-    def _play(self, segments: Iterable[Segment]) -> None:
-        for segment in segments:
-            while self._has_trials_left(segment):
-                try:
-                    self._stage.divertible = True
-                    self._play_run(segment)
-                except Diverted as diversion:
-                    self._cut_run(str(diversion))
-                    self._divert(segment, str(diversion))
+    def _play(self, segments: Sequence[Segment]) -> None:
+        while segment := next(filter(self._has_trials_left, segments), None):
+            try:
+                self._stage.divertible = True
+                self._play_run(segment)
+            except Diverted as diversion:
+                self._cut_run(str(diversion))
+                self._divert(segment, str(diversion))
         self._stage.divertible = False
 
     def _play_run(self, segment: Segment) -> None:
@@ -146,6 +147,7 @@ class Session:
             self._pause_if_wanted()
             if scan:
                 scan.await_volume()
+            self._last_played = segment
             play_trial(stage, progress, segment.step, step, state)
         if scan:
             scan.close()
@@ -173,9 +175,11 @@ class Session:
             question = Ask(
                 text, answers=("restart", "continue"), unattended="continue", topic="scanner_stopped"
             )
-            cause = "redo" if self._ask(question) == "restart" else "continue"
-        if cause == "redo":
-            self._note("rewind", segment.step, segment.start)
+            if self._ask(question) == "restart":
+                self._note("rewind", segment.step, segment.start)
+        elif cause == "redo":
+            again = self._last_played or segment
+            self._note("rewind", again.step, again.start)
         elif cause == "skip":
             following = self._plan.segments[self._plan.segments.index(segment) :]
             *_, last = itertools.takewhile(lambda other: other.step == segment.step, following)

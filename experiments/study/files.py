@@ -12,6 +12,10 @@ from typing import Any
 MISSING = "n/a"
 
 
+class Verbatim(str):
+    """A cell that was read from the user's own table, and goes back as it was."""
+
+
 def write_whole(file: Path, content: bytes, sync: bool = False) -> None:
     if file.exists() and file.read_bytes() == content:
         return
@@ -48,7 +52,7 @@ def _cell(value: Any) -> Any:
         return f"{value:.10g}"
     if isinstance(value, bool):
         return int(value)
-    if not isinstance(value, str):
+    if isinstance(value, Verbatim) or not isinstance(value, str):
         return value
     text = " ".join(value.split())
     # A spreadsheet would run this as a formula.

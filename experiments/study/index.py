@@ -10,7 +10,7 @@ from filelock import FileLock
 from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
-from trialrig.experiments.study.files import write_json, write_tsv, write_whole
+from trialrig.experiments.study.files import Verbatim, write_json, write_tsv, write_whole
 
 BIDS_VERSION = "1.11.1"
 DESCRIPTION = "dataset_description.json"
@@ -80,14 +80,16 @@ def read_table(file: Path, key: str) -> dict[str, dict[str, Any]]:
         return {}
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
-            rows = [row for row in csv.DictReader(stream, delimiter="\t") if any(row.values())]
-    except (UnicodeDecodeError, csv.Error):
+            rows = [row for row in csv.DictReader(stream, delimiter="\t", strict=True) if any(row.values())]
+    except csv.Error:
+        raise InputError(f"{file} has a quotation mark that is not closed. Remove it or close it.") from None
+    except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text with tabs. Save it as such.") from None
     if any(key not in row or None in row for row in rows):
         raise InputError(
             f"{file} should have tabs between its columns, and a first line that starts with {key}."
         )
-    by_key = {row[key].strip(): row for row in rows}
+    by_key = {row[key].strip(): {name: Verbatim(cell or "") for name, cell in row.items()} for row in rows}
     if len(by_key) < len(rows):
         raise InputError(f"{file} has more than one row for the same {key}. Keep one.")
     return by_key

@@ -38,6 +38,13 @@ class Spool:
         self.folder = data_folder() / "sessions" / key
 
     def prepare(self) -> None:
+        """Make both folders, unless that would put a new study where an unmounted share belongs."""
+        if self.waiting() and not self.study.exists():
+            raise InputError(
+                f"The study {self.study.root} cannot be reached, and sessions in {self.folder} wait for it. "
+                "Connect it again. If it is gone for good, move those sessions elsewhere."
+            )
+        self.study.prepare()
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not (address := self.folder / "study.txt").exists():
             address.write_bytes(os.fsencode(self.study.root))

@@ -31,6 +31,7 @@ def read(path, **columns):
         CLEAN.replace(",", ";").replace("-1", "-1,0").replace(";2;1\n", ";2,0;1,0\n"),
         CLEAN.replace(",,", ",NA,NA").replace(",", "   "),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("outcome", "outcome,note").replace("2,-1", '2,-1,"two\nlines"'),
         CLEAN.replace("\n7,", "\n7.0,").replace("007,2", "\uff10\uff10\uff17,2"),
         "Reversal study, choice data\n\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -59,6 +60,11 @@ def test_a_table_as_people_save_it_gives_the_clean_result(write, text):
         (CLEAN.replace("007,3,,", "007,3,1,1,0"), "line 4: 5 cells under 4 headings"),
         (CLEAN.replace("participant", "subjID"), "--column participant=NAME"),
         (CLEAN.replace("trial", "Choice"), "two columns are named"),
+        (CLEAN.replace("007,3,,", "007,,1,1"), "line 4, column trial: '' is no trial number"),
+        (
+            CLEAN.replace("outcome", "outcome,note").replace("2,-1", '2,-1,"sleepy'),
+            "line 3: a quotation mark",
+        ),
         (HEADER, "no rows"),
         ("", "has no column 'choice'"),
     ],
@@ -83,6 +89,16 @@ def test_a_folder_shares_one_coding_and_chains_a_persons_files_in_order(write, t
         ["a", 1, 0],
         ["a", 1, 1],
     ]
+
+
+def test_a_folder_follows_its_session_column_and_refuses_a_copy(write, tmp_path):
+    for name, session, choice in (("a", 2, 2), ("b", 1, 1)):
+        rows = "".join(f"7,{session},{trial},{choice},1\n" for trial in range(20))
+        file = write(f"logs/{name}.csv", "participant,session,trial,choice,outcome\n" + rows)
+    assert read(tmp_path / "logs")["choice"].tolist() == [0] * 20 + [1] * 20
+    write("logs/b - Copy.csv", file.read_text("utf-8"))
+    with pytest.raises(InputError, match="hold the same trials of participant 7"):
+        read(tmp_path / "logs")
 
 
 def test_blocks_that_restart_their_trial_numbers_stay_in_order(shared_data):

@@ -30,6 +30,10 @@ def test_extends_states_only_what_differs(write):
     assert (step.texts.reward, step.texts.non_reward) == ("正解", "WRONG")
 
 
+def test_a_step_whose_lines_are_commented_out_stays(write):
+    assert load_protocol(write("p.yaml", LEARNING + "# trials: 160")).steps["learning"].trials == 80
+
+
 def test_another_kind_of_jitter_replaces_the_inherited_one(write):
     text = "extends: reversal-scanner\nsteps: {learning: {interval_s: {kind: list, values_s: [1, 2]}}}"
     assert load_protocol(write("p.yaml", text)).steps["learning"].interval_s.values_s == [1, 2]
@@ -101,6 +105,7 @@ def test_text_that_looks_like_another_type_stays_text(write):
         ),
         ("steps:\n  a: {task: [reversal]}", "line 2: steps.a.task: unknown task"),
         ("\nextends: reversl", "line 2: extends: There is no file reversl"),
+        ("extends: reversal\nsteps: {practise: null}", "Did you mean 'practice'?"),
         ("extends: p.yaml", "ends up extending itself"),
         ("description: nothing", "steps: this key is required"),
         ("", "expected one document"),

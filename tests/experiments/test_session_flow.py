@@ -77,6 +77,23 @@ steps:
     assert [trial["log"] for trial in session.progress.trials("pay")] == [{"due": "7.50 GBP"}] * debriefed
 
 
+def test_redo_in_the_break_after_a_block_plays_that_block_again():
+    asked = []
+
+    def operator(bench, record):
+        if record["type"] == "onset" and record["screen"] == "prompt" and not asked:
+            asked.append(bench.at(record["t_ns"] + 1e8, "command", command="redo"))
+
+    session = Bench(react=operator).play(
+        plan_from(f"steps: {{a: {{{SHORT}, trials: 4, trials_per_block: 2}}}}")
+    )
+    assert [(run.start["block"], run.discarded) for run in session.runs] == [
+        (1, True),
+        (1, False),
+        (2, False),
+    ]
+
+
 def test_a_resume_from_any_point_gives_the_unbroken_sessions_trials():
     plan = plan_from("extends: reversal-operant\nsteps: {learning: {trials: 30, reverse_after_streak: 2}}")
 
@@ -105,7 +122,8 @@ def test_a_nested_list_goes_through_every_order():
 
 def test_joined_steps_are_counterbalanced_as_one():
     page = "{task: instructions, pages: x}"
-    text = f"steps: {{a: {page}, b: {page}, c: {page}, d: null}}\norder: [[a + b, d + c]]"
+    text = f"extends: reversal\nsteps: {{a: {page}, b: {page}, c: {page}, practice: null, learning: null, ready: null,"
+    text += " welcome: null}\norder: [[a + b, practice + c]]"
     assert ["".join(part.step for part in plan_from(text, rank=rank).segments) for rank in (0, 1)] == [
         "abc",
         "cab",
@@ -120,8 +138,12 @@ def test_other_steps_can_come_between_a_steps_blocks():
         ("b", 1, False),
         ("a", 2, False),
     ]
-    for order, problem in (("[a/2, b, a/1]", "in turn"), ("[a/1, b]", "leaves out 'a' from block 2")):
-        with pytest.raises(InputError, match=f"line 2: order: .*{problem}"):
+    for order, problem in (
+        ("[a/2, b, a/1]", "in turn"),
+        ("[b, [a/1, a/2]]", "counterbalanced"),
+        ("[a/1, b]", "leaves out 'a' from block 2"),
+    ):
+        with pytest.raises(InputError, match=f"line 2: order.*{problem}"):
             plan_from(text + order)
 
 

@@ -86,6 +86,26 @@ def test_a_share_that_went_away_is_shown_and_retried(tmp_path):
     assert len(read_tsv(tmp_path / "share/sub-01/ses-1/beh/sub-01_ses-1_task-reversal_run-1_beh.tsv")) == 80
 
 
+def test_no_new_study_is_made_where_an_unmounted_share_should_be(tmp_path):
+    booking = record(book(tmp_path / "share"), lines=200)
+    (tmp_path / "share").rename(tmp_path / "unplugged")
+    (tmp_path / "share").mkdir()
+    booking.close()
+    for again in ({"resume": True}, {"participant": "02"}):
+        with pytest.raises(InputError, match="cannot be reached"):
+            book(tmp_path / "share", **again)
+    assert booking.local_journal.exists()
+    assert not list((tmp_path / "share").iterdir())
+
+
+def test_a_scan_that_is_too_short_is_refused(tmp_path, write):
+    fixed = "extends: reversal-scanner\nsteps: {learning: {interval_s: 3, before_feedback_s: 2}}\nscanner: "
+    # 80 trials of 3 + 2 + 2 + 1 s, and 12 s of fixation, at a TR of 2 s.
+    with pytest.raises(InputError, match="block 1 of 'learning' needs 326"):
+        simulate(write("p.yaml", fixed + "{volumes: 300}"), tmp_path / "s", 1)
+    assert len(simulate(write("p.yaml", fixed + "{volumes: 326}"), tmp_path / "s", 1)) == 1
+
+
 def test_a_copy_that_arrives_garbled_is_not_accepted(tmp_path, monkeypatch):
     booking = record(book(tmp_path))
     with monkeypatch.context() as faulty_share:
@@ -143,10 +163,10 @@ def test_a_running_session_is_refused_here_and_on_another_computer(tmp_path, mon
 
 
 def test_a_labs_own_columns_survive_in_participants_tsv(tmp_path, write):
-    write("participants.tsv", "\ufeffparticipant_id\tage\r\nsub-01\t031\r\n\r\nsub-07\t45\r\n")
+    write("participants.tsv", "\ufeffparticipant_id\tage\r\nsub-01\t031\r\n\r\nsub-07\t-1e-3\r\n")
     record(book(tmp_path)).close()
     lines = (tmp_path / "participants.tsv").read_text(encoding="utf-8").splitlines()
-    assert lines == ["participant_id\tage\tway", "sub-01\t031\trehearsal", "sub-07\t45\tn/a"]
+    assert lines == ["participant_id\tage\tway", "sub-01\t031\trehearsal", "sub-07\t-1e-3\tn/a"]
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
