@@ -10,7 +10,7 @@ from trialrig.config.rig import Scanner
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.runs import Run
 from trialrig.experiments.timing import RunTiming, run_timing, scan_pulses_ns
-from trialrig.hardware.pulses import Spacing, pulses_per_scan
+from trialrig.hardware.pulses import Spacing, pulses_per_scan, volumes_kept
 
 TR_TOLERANCE = 0.01
 LATE_MARKER_MS = 2.0
@@ -84,17 +84,39 @@ def _pulses(run: Run, timing: RunTiming) -> Iterator[Finding]:
     sequence = Scanning.model_validate(run.header["protocol"]["scanner"])
     scanner = Scanner.model_validate(run.header["rig"]["scanner"])
     spacing = Spacing(sequence.tr_s, scanner.pulses_per_volume)
-    gaps = [spacing.missing_before(t_ns) for t_ns in scan_pulses_ns(run)]
+    pulses_ns = scan_pulses_ns(run)
+    gaps = [spacing.missing_before(t_ns) for t_ns in pulses_ns]
     missing, extra = sum(gap for gap in gaps if gap > 0), -sum(gap for gap in gaps if gap < 0)
     by_spacing = timing.pulses + missing - extra
-    expected = (pulses_per_scan(sequence, scanner) if run.complete else None) or by_spacing
+    total = pulses_per_scan(sequence, scanner) if run.complete else None
+    expected = total or by_spacing
     text = f"{_count(timing.pulses, 'scanner pulse')} came, of {expected} expected"
+    text += "" if total else " from their spacing"
     text += f": {missing} missing and {extra} extra along the way." if missing or extra else "."
     if by_spacing < expected:
         text += " Either the scan ended early, or its first pulse was lost and time zero is late."
     elif by_spacing > expected:
         text += " Either the scan ran on, or it sends pulses that the rig does not expect, such as dummies'."
     yield Finding(by_spacing == expected and not (missing or extra), text)
+    if any(gap and t_ns <= (run.zero_ns or 0) for gap, t_ns in zip(gaps, pulses_ns, strict=True)):
+        yield Finding(
+            False, "A dummy volume's pulse was missing or extra, so time zero is on the wrong pulse."
+        )
+    if not total:
+        yield Finding(
+            True,
+            f"The run ended in volume {volumes_kept(by_spacing, sequence, scanner)} from time zero. Only the "
+            "scanner's own count can show a lost first pulse, so compare the two.",
+        )
+    for closing in run.of_type("closing_fixation"):
+        # The last pulse begins a volume, and the one after it may just have been lost.
+        short_s = (closing["t_ns"] - pulses_ns[-1]) / 1e9 + sequence.closing_fixation_s - 2 * sequence.tr_s
+        if run.complete and short_s > 0:
+            yield Finding(
+                False,
+                f"The scan ended {short_s + sequence.tr_s:.1f} s before the closing fixation did, so the "
+                "response to the last trial may not be imaged in full.",
+            )
     if timing.measured_tr_s is not None:
         yield Finding(
             abs(timing.measured_tr_s / sequence.tr_s - 1) <= TR_TOLERANCE,
@@ -131,11 +153,15 @@ def _markers(run: Run) -> Iterator[Finding]:
         yield Finding(False, f"{unsent} of {_count(len(wanted), 'marker')} did not go out on every output.")
     if slowest_ms := [max(each) for each in delays_ms.values() if each]:
         late = sum(delay_ms > LATE_MARKER_MS for delay_ms in slowest_ms)
+        queued = len(
+            {(sent["wanted_ns"], sent["code"]) for sent in run.of_type("marker_sent") if sent["queued"]}
+        )
+        advice = f" {queued} had to wait for the one before: see the output's pulse_ms and gap_ms."
         yield Finding(
             not late,
             f"{late or 'None'} of {_count(len(slowest_ms), 'marker')} went out over {LATE_MARKER_MS:g} ms late. "
             f"The delay was {statistics.median(slowest_ms):.2f} ms at the median and {max(slowest_ms):.2f} ms "
-            "at worst.",
+            f"at worst.{advice if late and queued else ''}",
         )
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import threading
 import time
+from collections import deque
 
 from serial import Serial
 
@@ -17,6 +18,9 @@ from trialrig.hardware.xid import Xid
 
 # A box that streams has lost its cable or its power once it is silent for so long.
 STREAM_SILENCE_S = 3.0
+# No hand and no scanner comes near this. A box that does would fill the journal and swamp the task.
+FLOOD_EVENTS = 2000
+FLOOD_WITHIN_S = 5.0
 _NOISE_EVERY_NS = 1_000_000_000
 _FORP_BITS = 0x1F
 _PST_STOP = b"\x40"
@@ -32,10 +36,13 @@ class SerialInput(Device):
         self._responses = rig.response_by_button()
         self._pulse_button = rig.scanner.pulse if rig.scanner else None
         self._streams = isinstance(self._box, devices.ForpStream | devices.Pst)
+        self._takes_commands = isinstance(self._box, devices.SyncBox) and self._box.sequence is not None
         self._farewell = b""
         self._scanning = False
         self._noise: list[str] = []
         self._noise_logged_ns = -_NOISE_EVERY_NS
+        self._told_of_noise = False
+        self._events_ns: deque[int] = deque(maxlen=FLOOD_EVENTS)
         self._closing = False
         self._reader = threading.Thread(target=self._read, daemon=True)
         with ports.greeting(name) as self._port:
@@ -49,7 +56,7 @@ class SerialInput(Device):
         self._reader.start()
 
     def see(self, record: Record) -> None:
-        if isinstance(self._box, devices.SyncBox) and self._box.sequence:
+        if self._takes_commands:
             if record["type"] == "awaiting_scanner":
                 self._command(b"AS" if self._scanning else b"S")
                 self._scanning = True
@@ -104,7 +111,7 @@ class SerialInput(Device):
                 if waiting := port.in_waiting:
                     t_ns = time.perf_counter_ns()
                     self._take(port.read(waiting), t_ns)
-        except PORT_ERRORS as failure:
+        except (WrongDevice, *PORT_ERRORS) as failure:
             self._board.lose(self.name, failure)
         self._log_noise()
 
@@ -126,6 +133,13 @@ class SerialInput(Device):
         if noise := self._noise:
             self._noise = []
             self._board.log([stamped("unknown_input", device=self.name, count=len(noise), codes=noise[:16])])
+            if not self._told_of_noise:
+                self._told_of_noise = True
+                message = (
+                    f"'{self.name}' sent {noise[0]}, which is none of its buttons. If presses or pulses are "
+                    "not coming through, check its mode, its `baud` and its `buttons`."
+                )
+                self._board.log([stamped("alarm", kind="unknown_input", device=self.name, message=message)])
 
     def _pass_on(self, edge: Edge) -> None:
         button = f"{self.name}.{edge.button}"
@@ -136,6 +150,11 @@ class SerialInput(Device):
             self._board.log([{"type": "other_input", "t_ns": edge.t_ns, "button": button, "down": edge.down}])
         elif edge.down:
             self._board.publish([{"type": "pulse", "t_ns": edge.t_ns}])
+        else:
+            return
+        self._events_ns.append(edge.t_ns)
+        if len(self._events_ns) == FLOOD_EVENTS and edge.t_ns - self._events_ns[0] < FLOOD_WITHIN_S * 1e9:
+            raise WrongDevice(f"it is babbling: {FLOOD_EVENTS} signals came within {FLOOD_WITHIN_S:g} s")
 
 
 def _await_stream(port: Serial, start: bytes, used_bits: int) -> None:

@@ -67,6 +67,6 @@ def describe(record: Record) -> str | None:
             return f"{record['button']} pressed: no response"
         case "unknown_input":
             return f"'{record['device']}' sent {' '.join(record['codes'])}, which is none of its buttons"
-        case "alarm":
+        case "alarm" if record["kind"] != "unknown_input":
             return str(record["message"])
     return None

@@ -20,6 +20,12 @@ def pulses_per_scan(sequence: Scanning, scanner: Scanner) -> int | None:
     ) * scanner.pulses_per_volume
 
 
+def volumes_kept(pulses: int, sequence: Scanning, scanner: Scanner) -> int:
+    """How many volumes so many pulses of a scan have begun, from time zero on."""
+    begun = -(-pulses // scanner.pulses_per_volume)
+    return max(0, begun - sequence.dummy_volumes * scanner.dummies_send_pulses)
+
+
 class Spacing:
     """Compares each pulse with the one a volume earlier, so slices need not be evenly spread."""
 
@@ -40,36 +46,46 @@ class Spacing:
 
 
 class PulseWatch:
-    """Raises alarms from a run's first pulse until its closing fixation."""
+    """Raises alarms from a run's first pulse until its closing fixation.
+
+    It counts on until the scanner falls silent, and then gives the total in a `scan_ended` record.
+    """
 
     def __init__(self, sequence: Scanning, scanner: Scanner) -> None:
-        self._tr_s, self._per_volume = sequence.tr_s, scanner.pulses_per_volume
+        self._sequence, self._scanner = sequence, scanner
         self._silence_s = max(_STOPPED_TRS * sequence.tr_s, _STOPPED_AT_LEAST_S)
         self._spacing: Spacing | None = None
-        self._from_ns = self._count = 0
+        self._watching = False
+        self._from_ns = self._count = self._missing = 0
         self._stopped_ns: int | None = None
-        self._alarms: list[Record] = []
+        self._waiting: list[Record] = []
 
     @property
     def next_ns(self) -> int | None:
-        return self._alarms[0]["t_ns"] if self._alarms else self._stopped_ns
+        return self._waiting[0]["t_ns"] if self._waiting else self._stopped_ns
 
     def follow(self, record: Record) -> None:
         match record["type"]:
             case "awaiting_scanner":
-                self._spacing = Spacing(self._tr_s, self._per_volume)
-                self._from_ns, self._count, self._stopped_ns = record["t_ns"], 0, None
-            case "closing_fixation" | "run_end" | "session_end":
+                self._end_scan(record["t_ns"])
+                self._spacing = Spacing(self._sequence.tr_s, self._scanner.pulses_per_volume)
+                self._watching, self._from_ns = True, record["t_ns"]
+            case "closing_fixation" | "run_end":
+                self._watching = False
+                if not self._count:
+                    self._spacing = None
+            case "session_end":
                 self._spacing = self._stopped_ns = None
             case "pulse" if self._spacing and record["t_ns"] >= self._from_ns:
                 t_ns = record["t_ns"]
                 self._count += 1
                 self._stopped_ns = t_ns + round(self._silence_s * 1e9)
                 missing = self._spacing.missing_before(t_ns)
-                if missing > 0:
+                self._missing += missing
+                if self._watching and missing > 0:
                     lost = "A scanner pulse" if missing == 1 else f"{missing} scanner pulses"
                     self._raise("pulse_missing", t_ns, f"{lost} did not come before pulse {self._count}.")
-                elif missing < 0:
+                elif self._watching and missing < 0:
                     self._raise(
                         "pulse_doubled", t_ns, f"An extra scanner pulse came, by pulse {self._count}."
                     )
@@ -79,10 +95,22 @@ class PulseWatch:
             message = (
                 f"The scanner has stopped: no pulse for {self._silence_s:g} s after pulse {self._count}."
             )
-            self._raise("scanner_stopped", self._stopped_ns, message)
-            self._spacing = self._stopped_ns = None
-        alarms, self._alarms = self._alarms, []
-        return alarms
+            if self._watching:
+                self._raise("scanner_stopped", self._stopped_ns, message)
+            self._end_scan(self._stopped_ns)
+        records, self._waiting = self._waiting, []
+        return records
+
+    def _end_scan(self, t_ns: int) -> None:
+        if self._stopped_ns is not None:
+            volumes = volumes_kept(self._count + self._missing, self._sequence, self._scanner)
+            message = (
+                f"The scan has ended. By its pulses, it ran to volume {volumes} from time zero. If the scanner "
+                "saved one more, the first pulse was lost and time zero is one TR late."
+            )
+            self._waiting.append({"type": "scan_ended", "t_ns": t_ns, "volumes": volumes, "message": message})
+        self._spacing = self._stopped_ns = None
+        self._count = self._missing = 0
 
     def _raise(self, kind: str, t_ns: int, message: str) -> None:
-        self._alarms.append({"type": "alarm", "t_ns": t_ns, "kind": kind, "message": message})
+        self._waiting.append({"type": "alarm", "t_ns": t_ns, "kind": kind, "message": message})

@@ -67,7 +67,16 @@ class Recorder:
         self._board.abort("the operator's process went away")
 
     def _write(self, records: list[Record]) -> None:
-        self._journal.append(records)
+        try:
+            self._journal.append(records)
+        except ValueError as failure:
+            # A task's value that is no JSON must not end the journal's thread, and all recording with it.
+            if len(records) > 1:
+                for record in records:
+                    self._write([record])
+            else:
+                self._board.abort(f"the record '{records[0]['type']}' could not be journaled ({failure})")
+            return
         # The operator hears of a record only once it is in the journal.
         self._to_operator.put(records)
         if self._journal.failure and not self._told_of_disk:

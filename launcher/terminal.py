@@ -120,6 +120,8 @@ class Terminal:
                 say("Waiting for the scanner.")
             case "time_zero":
                 say("The scanner has started.")
+            case "scan_ended":
+                say(record["message"])
             case "command" if record["command"] in ("pause", "toggle_pause"):
                 say("A pause begins or ends once the present trial is over.")
             case "paused" | "continued" as state:

@@ -52,7 +52,6 @@ class Window:
         for drawing in drawings:
             self._build(drawing.pictures())
         self._speaker = Speaker((tone for drawing in drawings for tone in drawing.tones.values()), rig.sound)
-        self._tone_due: Any = None
         self._responses = rig.response_by_button()
         self._commands = rig.command_by_key()
         self._press_emulated = press_emulated
@@ -94,19 +93,16 @@ class Window:
         if not self._refresh.vsync:
             pyglet.gl.glFinish()
             time.sleep((-self.now_ns() % self.period_ns) / 1e9)
+        flip_ns = self._swap()
         if is_onset and screen.tone:
-            self._tone_due = screen.drawing.tones[screen.tone]
-        return self._swap()
+            self._speaker.play(screen.drawing.tones[screen.tone])
+        return flip_ns
 
     def skip_idle(self, last_flip_ns: int, deadline_ns: int | None) -> int:
         return last_flip_ns
 
     def poll(self) -> list[Event]:
         """Keys, clicks and touches since the last call."""
-        # This follows every flip. An onset's tone starts here so that its marker does not wait for it.
-        if self._tone_due:
-            self._speaker.play(self._tone_due)
-            self._tone_due = None
         events, self._clicks = self._clicks, []
         for key, down, t_ns in self._keys.poll():
             if key in self._responses:

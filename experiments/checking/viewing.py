@@ -14,6 +14,7 @@ from trialrig.experiments.checking.wiring import check_pulses, measure_delay
 from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Record
+from trialrig.hardware.spawning import start_deaf
 from trialrig.hardware.switchboard import Switchboard, stamped
 
 _WINDOW_S = 120.0
@@ -40,7 +41,7 @@ class Viewer:
             target=show_screens, args=(rig, self._digits, emulators, theirs), name="trialrig-check"
         )
         self._closing = self._hides_operator = False
-        self._process.start()
+        start_deaf(self._process)
         theirs.close()
         self._follower = threading.Thread(target=self._follow, daemon=True)
         self._follower.start()

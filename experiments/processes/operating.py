@@ -23,6 +23,7 @@ from trialrig.hardware.emulators.bench import bench_in_process
 from trialrig.hardware.emulators.catalogue import emulators_for
 from trialrig.hardware.pipes import GONE
 from trialrig.hardware.ports import Ports
+from trialrig.hardware.spawning import start_deaf
 
 _EXIT_WAIT_S = 5.0
 
@@ -79,8 +80,7 @@ class RunningSession:
             name="trialrig-presentation",
         )
         self._spawned_ns = time.perf_counter_ns()
-        self.recorder.start()
-        self.presentation.start()
+        start_deaf(self.recorder, self.presentation)
         # A process learns that another has died only if no third one holds the pipe open.
         for end in (to_operator, to_presentation, to_recorder):
             end.close()

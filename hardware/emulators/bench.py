@@ -18,6 +18,7 @@ from trialrig.hardware.emulators.emulator import Emulator
 from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Outbox, Pipe
 from trialrig.hardware.priority import raise_priority
+from trialrig.hardware.spawning import start_deaf
 
 _CUT_CHECK_S = 0.02
 
@@ -158,7 +159,7 @@ def bench_in_process(emulators: Mapping[str, Emulator], terminals: bool = False)
     process = context.Process(
         target=_run, args=(emulators, terminals, theirs), name="trialrig-emulators", daemon=True
     )
-    process.start()
+    start_deaf(process)
     theirs.close()
     try:
         yield ours.recv()

@@ -135,6 +135,14 @@ def test_garbage_split_packets_and_latency_change_no_press(kind):
         "0x6B",
         "0xEE",
     ]
+    assert [alarm["kind"] for alarm in it.of_type("alarm")] == ["unknown_input"]
+
+
+def test_a_babbling_box_is_cut_off_and_the_session_aborted():
+    with room(rig_with("forp-characters")) as it:
+        it.bench.call("box", "garbage", b"1" * 50_000)
+        assert "babbling" in it.of_type("command", count=1)[0]["reason"]
+    assert len(it.of_type("press", "release")) == 2000
 
 
 @given(st.lists(st.tuples(st.integers(1, 8), st.booleans(), st.integers(0, 2**32 - 1))), st.randoms())

@@ -83,6 +83,7 @@ def test_overlapping_markers_are_queued_with_their_pulse_and_gap_and_the_delay_i
         wait_for(lambda: levels(it, "triggerbox") == [0, *[5, 0] * 12])
         sent, lines = it.of_type("marker_sent", count=12), it.bench.events("triggerbox", "lines")
     assert {record["wanted_ns"] for record in sent} == {1}
+    assert not sent[0]["queued"]
     assert all(later["t_ns"] - earlier["t_ns"] >= 20e6 for earlier, later in itertools.pairwise(sent))
     widths_ms = [(fall["t_ns"] - rise["t_ns"]) / 1e6 for rise, fall in zip(sent, lines[2::2], strict=True)]
     assert min(widths_ms) >= 10
@@ -150,6 +151,18 @@ def test_the_first_matching_serial_press_is_marked_at_once_and_only_once():
         tap(it, "blue")
         it.board.log([{"type": "marker", "t_ns": press["t_ns"], "name": "right", "code": 31}])
     assert [(sent["code"], sent["wanted_ns"]) for sent in it.of_type("marker_sent")] == [(31, press["t_ns"])]
+
+
+def test_a_key_is_marked_as_it_goes_down_and_not_again_when_the_engine_takes_it():
+    with room(PRESS_RIG) as it:
+        arm(it)
+        key = stamped("key_down", button="f", response="left")
+        it.board.log([key])
+        it.of_type("marker_sent", count=1)
+        it.board.log(
+            [key | {"type": "press"}, {"type": "marker", "t_ns": key["t_ns"], "name": "left", "code": 30}]
+        )
+    assert [(sent["code"], sent["wanted_ns"]) for sent in it.of_type("marker_sent")] == [(30, key["t_ns"])]
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,8 @@ steps:
 """
 
 
-def scan(*faults, **scanner):
-    plan = plan_from(PROTOCOL, Rig(scanner={"pulse": "5", "dummies_send_pulses": False, **scanner}))
+def scan(*faults, protocol=PROTOCOL, **scanner):
+    plan = plan_from(protocol, Rig(scanner={"pulse": "5", "dummies_send_pulses": False, **scanner}))
     records = simulate_session(plan, make_players(plan), scanner_faults=faults)
     return RecordedSession([[plan.header(1), *records]]).runs
 
@@ -82,6 +82,30 @@ def test_a_lost_and_a_doubled_pulse_do_not_cancel():
     assert complaints(run) == ["30 scanner pulses came, of 30 expected: 1 missing and 1 extra along the way."]
 
 
+OPEN_ENDED = PROTOCOL.replace("volumes: 30, ", "closing_fixation_s: 12, ")
+
+
+@pytest.mark.parametrize("scanner", [{}, {"dummies_send_pulses": True, "pulses_per_volume": 3}])
+def test_a_scan_of_no_fixed_length_gives_its_count_of_volumes_to_compare(scanner):
+    (run,) = scan(protocol=OPEN_ENDED, **scanner)
+    volumes = 1 + (run.records[-1]["t_ns"] - run.zero_ns) // (2 * 10**9)
+    assert complaints(run) == []
+    assert run_verdict(run)[1].text.startswith(f"The run ended in volume {volumes} from time zero.")
+
+
+def test_a_scan_that_ends_before_the_last_response_is_imaged_is_named():
+    (clean,) = scan(protocol=OPEN_ENDED)
+    (run,) = scan(ScannerFault("stop", len(clean.of_type("pulse")) - 3), protocol=OPEN_ENDED)
+    (complaint,) = complaints(run)
+    assert "before the closing fixation did" in complaint
+
+
+@pytest.mark.parametrize("fault", ["lose", "double"])
+def test_a_fault_among_the_dummies_is_said_to_move_time_zero(fault):
+    (run,) = scan(ScannerFault(fault, 2), dummies_send_pulses=True)
+    assert any("time zero is on the wrong pulse" in complaint for complaint in complaints(run))
+
+
 def test_a_scanner_that_stops_cuts_the_run_and_the_next_scan_finishes_it():
     cut, rest = scan(ScannerFault("stop", 5))
     assert alarms(cut) == ["scanner_stopped"]
@@ -98,18 +122,24 @@ def watched(records, per_volume=1):
     for kind, time_s in records:
         raised += watch.due(round(time_s * 1e9))
         watch.follow({"type": kind, "t_ns": round(time_s * 1e9)})
-    return [alarm["kind"] for alarm in raised + watch.due(10**12)]
+    return [record.get("kind") or record["volumes"] for record in raised + watch.due(10**12)]
+
+
+def test_the_total_of_a_scan_that_outlasts_its_run_is_told_once_it_ends():
+    pulses = [("pulse", time_s) for time_s in (2, 4, 6, 8, 12, 14)]
+    records = [("awaiting_scanner", 0), *pulses[:3], ("run_end", 7), *pulses[3:]]
+    assert watched(records) == watched([*records, ("awaiting_scanner", 17), ("run_end", 18)]) == [7]
 
 
 def test_strays_a_long_wait_and_a_scan_that_ends_in_the_closing_fixation_raise_nothing():
     pulses = [("pulse", time_s) for time_s in (100, 102.1, 103.9)]
     records = [("pulse", 0), ("pulse", 0.1), ("awaiting_scanner", 1), *pulses, ("closing_fixation", 105)]
-    assert watched(records) == []
+    assert watched(records) == [3]
 
 
 def test_slices_that_are_bunched_in_their_volume_raise_nothing():
     pulses = [("pulse", 2 * volume + 0.05 * piece) for volume in range(1, 6) for piece in range(10)]
-    assert watched([("awaiting_scanner", 0), *pulses, ("run_end", 11)], 10) == []
+    assert watched([("awaiting_scanner", 0), *pulses, ("run_end", 11)], 10) == [5]
 
 
 def test_the_verdict_names_a_wrong_tr_late_screens_late_markers_and_misses():
@@ -123,14 +153,13 @@ def test_the_verdict_names_a_wrong_tr_late_screens_late_markers_and_misses():
     added = [{"type": "late_frame", "missed": 3}, {"type": "miss"}, {"type": "miss"}]
     for number, marker in enumerate(others):
         sent_ns = marker["t_ns"] + (9_000_000 if number == 0 else 100_000)
-        added.append(
-            {"type": "marker_sent", "t_ns": sent_ns, "wanted_ns": marker["t_ns"], "code": marker["code"]}
-        )
+        sent = {"t_ns": sent_ns, "wanted_ns": marker["t_ns"], "code": marker["code"], "queued": number == 0}
+        added.append({"type": "marker_sent", **sent})
     run.records[1:1] = added
     tr, screens, frames, unsent, late, missed = complaints(run)
     assert tr == "The measured TR is 2.000 s, and the protocol's is 2.1 s."
     assert screens.startswith("1 of ")
     assert "3 frames" in frames
     assert unsent.startswith(f"1 of {len(others) + 1} markers did not go out")
-    assert late.endswith("over 2 ms late. The delay was 0.10 ms at the median and 9.00 ms at worst.")
+    assert "over 2 ms late. The delay was 0.10 ms at the median and 9.00 ms at worst. 1 had to wait" in late
     assert missed.endswith("responses were missed in 6 trials.")
