@@ -28,6 +28,7 @@ class RunOutline:
 
     def cells(self) -> list[str]:
         volumes = "-".join(map(str, sorted({*self.volumes[:1], *self.volumes[-1:]})))
+        volumes = volumes or "–"
         trials = "" if self.trials is None else str(self.trials)
         return [self.step, str(self.block), self.task, trials, clock_time(self.duration_s), volumes]
 

@@ -38,7 +38,7 @@ class Watch:
             for run in (earlier.runs if earlier else ())
             if run.columns
         ]
-        self.pause_wanted = False
+        self.in_run = self.pause_wanted = False
         self.pulses = self.late_frames = self.misses_in_a_row = 0
         self._pulses_ns: deque[int] = deque(maxlen=_PULSES_FOR_TR)
 
@@ -50,17 +50,18 @@ class Watch:
                 self.state = "Starting"
             case "run_start":
                 self.run, self.row, self.state = record, None, "Running"
+                self.in_run = True
                 if record["scanned"]:
                     self.state = "Do not start the scan yet"
                 self.pulses = self.late_frames = self.misses_in_a_row = 0
                 self._pulses_ns.clear()
             case "run_end":
-                self.state = "Between runs"
+                self.state, self.in_run = "Between runs", False
                 self.pause_wanted = self.pause_wanted and "cut_by" not in record
             case "awaiting_scanner":
                 self.state = "Waiting for the scanner"
             case "time_zero" | "continued":
-                self.state = "Running"
+                self.state = "Running" if self.in_run else "Between runs"
             case "paused":
                 self.state = "Paused"
             case "session_end":
@@ -123,8 +124,8 @@ class Watch:
         return (left_s[0] if left_s else 0.0), sum(left_s)
 
     def _is_playing(self, step: str, start: int, stop: int) -> bool:
-        in_run = self.run is not None and self.run["step"] == step and start <= self.run["row"] < stop
-        return in_run and self.state != "Between runs"
+        run = self.run if self.in_run else None
+        return run is not None and run["step"] == step and start <= run["row"] < stop
 
     def _follow_questions(self, record: Record) -> None:
         kind = record["type"]

@@ -11,6 +11,7 @@ from trialrig.experiments.plan import Plan, SessionId, Way, make_plan
 from trialrig.experiments.progress import Progress
 from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.runs import RecordedSession
+from trialrig.experiments.scan_length import check_scan_length
 from trialrig.experiments.seeds import new_seed
 from trialrig.experiments.study.allocation import allocating
 from trialrig.experiments.study.folder import Study, journal_name
@@ -27,7 +28,6 @@ class Booking:
         self.study = study
         self.notices: list[str] = []
         self._spool = Spool(study)
-        study.prepare()
         try:
             self._spool.prepare()
             self._token = computer_token()
@@ -58,6 +58,7 @@ class Booking:
         with allocating(self.study, loaded.protocol, way, self.who, group) as place:
             self.plan = make_plan(loaded, rig, self.who, way, new_seed() if seed is None else seed, *place)
             self.progress = Progress()
+            check_scan_length(self.plan)
             self._claim()
 
     def plan_resume(self, loaded: LoadedProtocol, rig: Rig | None, way: Way, seed: int | None) -> None:

@@ -10,7 +10,7 @@ from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.allocation import study_claims
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import read_demographics
+from trialrig.experiments.study.participants import read_demographics, require_study
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ HEADINGS = ("Participant", "Session", "Protocol", "Way", "Group", "Started", "St
 
 def overview(study: Study) -> list[Standing]:
     """A row for each session, and one for each participant who has none yet."""
-    if not study.exists():
-        raise InputError(f"There is no study in {study.root}. If it is on a network share, connect that.")
+    require_study(study)
     running = {who: Standing(who, "running", "or not yet copied here") for who in study_claims(study)}
     filed = {
         who: _standing(study.root, who, tuple(file.stat().st_size for file in study.journals(who).values()))

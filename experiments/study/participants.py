@@ -31,9 +31,16 @@ _DESCRIPTIONS = {
 _LOCK_WAIT_S = 30
 
 
+def require_study(study: Study) -> None:
+    """Otherwise a share that has dropped out would be made afresh on the local disk."""
+    if not study.exists():
+        raise InputError(f"There is no study in {study.root}. If it is on a network share, connect that.")
+
+
 @contextlib.contextmanager
 def study_lock(study: Study, name: str) -> Iterator[None]:
     """Keeps other rooms waiting. The lock named `index` guards the study's tables."""
+    require_study(study)
     try:
         with FileLock(study.root / "sourcedata" / f".{name}.lock", timeout=_LOCK_WAIT_S):
             yield
@@ -84,6 +91,7 @@ def release_ids(study: Study, computer: bytes) -> None:
 def enrol(study: Study, participant: str | None, demographics: Mapping[str, str], computer: bytes) -> str:
     """Enter a participant into participants.tsv, or add to their row. None takes the next free id."""
     values = {name: _checked(name, value.strip()) for name, value in demographics.items() if value.strip()}
+    require_study(study)
     # This writes the sidecar that the columns are then added to.
     index_sessions(study.root, [])
     with study_lock(study, "ids"), study_lock(study, "index"):

@@ -49,6 +49,7 @@ def enrol(
     from trialrig.experiments.study import participants
     from trialrig.experiments.study.booking import computer_token
     from trialrig.experiments.study.folder import Study
+    from trialrig.experiments.study.spool import Spool
 
     values = {}
     for text in setting or ():
@@ -56,7 +57,7 @@ def enrol(
         if not equals:
             raise InputError(f"--set takes a column and its value with = between them, not '{text}'.")
     folder = Study(study)
-    folder.prepare()
+    Spool(folder).prepare()
     print(participants.enrol(folder, participant, values, computer_token()))
 
 

@@ -145,25 +145,29 @@ class Console(QWidget):
         self._command("continue" if self.watch and self.watch.pause_wanted else "pause")
 
     def _ask_redo(self) -> None:
-        text = "Start this block again? This attempt is kept, and marked as discarded."
+        block = "the block just played" if self._between_runs() else "this block"
+        text = f"Start {block} again? The earlier attempt is kept, and marked as discarded."
         self._confirm_for_this_run(text, "Redo", "redo")
 
     def _ask_skip(self) -> None:
-        self._confirm_for_this_run("Skip the rest of this step? It cannot be played later.", "Skip", "skip")
+        step = "the step that comes next" if self._between_runs() else "this step"
+        self._confirm_for_this_run(f"Skip the rest of {step}? It cannot be played later.", "Skip", "skip")
+
+    def _between_runs(self) -> bool:
+        return self.watch is not None and not self.watch.in_run
 
     def _confirm_for_this_run(self, text: str, yes: str, command: str) -> None:
         if (watch := self.watch) is None:
             return
-        meant = (watch.run, watch.state == "Between runs")
+        meant = (watch.run, watch.in_run)
 
         def act() -> None:
-            if meant == (watch.run, watch.state == "Between runs"):
+            if meant == (watch.run, watch.in_run):
                 self._command(command)
             else:
                 self._notice.report("The session moved on meanwhile, so nothing was changed.", "info")
 
-        between = " Between runs, this acts on the run that comes next." * meant[1]
-        self._notice.confirm(text + between, yes, act)
+        self._notice.confirm(text, yes, act)
 
     def _ask_abort(self) -> None:
         text = "Abort the session? Finished trials are saved, and it can be resumed."

@@ -14,7 +14,7 @@ from trialrig.experiments.study.booking import computer_token
 from trialrig.experiments.study.folder import Study
 from trialrig.experiments.study.overview import Standing, overview
 from trialrig.experiments.study.participants import Demographics, read_demographics, release_ids
-from trialrig.experiments.study.spool import deliver_all
+from trialrig.experiments.study.spool import Spool, deliver_all
 from trialrig.launcher.window.background import Worker
 
 
@@ -48,7 +48,7 @@ class Desk(QObject):
         def read() -> Study:
             study = Study(root)
             if create:
-                study.prepare()
+                Spool(study).prepare()
             overview(study)
             if left:
                 release_ids(left, computer_token())

@@ -73,7 +73,7 @@ class QuestionPanel(QFrame):
         current_ma = details.get("current_ma", level_ma if topic == "shock_rating" else None)
         self.level.setText("" if current_ma is None else f"{current_ma:g} mA")
         self.level.setVisible(current_ma is not None)
-        self.text.setText(question["text"])
+        self.text.setText("\n\n".join([question["text"], ", ".join(details.get("names", ()))]).strip())
         self._offer(question)
         self.show()
         if not question["answers"]:

@@ -16,7 +16,7 @@ from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.experiments.simulation import emulated_rig
 from trialrig.experiments.study.booking import computer_token
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import enrol, next_rehearsal_id
+from trialrig.experiments.study.participants import enrol, next_rehearsal_id, require_study
 from trialrig.experiments.study.spool import deliver_all
 from trialrig.launcher.watching import Watch
 from trialrig.launcher.window.background import Worker, in_plain_words
@@ -54,7 +54,7 @@ def _start(request: Request, screens: int, notify: Callable[[str], None]) -> tup
     from trialrig.launcher.sessions import start_session
     from trialrig.launcher.titrating import start_titration
 
-    study = request.study
+    require_study(study := request.study)
     who = SessionId.checked(*(request.who or (next_rehearsal_id(study), "1")))
     rig = load_rig(request.rig or None)
     if request.rehearse:

@@ -80,6 +80,14 @@ def test_names_and_slips_are_refused_and_nothing_is_stored(study, values, messag
     assert not (study.root / "participants.tsv").exists()
 
 
+def test_a_share_that_has_dropped_out_is_not_made_afresh(tmp_path):
+    gone = Study(tmp_path / "share" / "study")
+    for act in (lambda: enrol(gone, "01", {}, b"a"), lambda: reserve_next_id(gone, b"a")):
+        with pytest.raises(InputError, match="connect that"):
+            act()
+    assert not (tmp_path / "share").exists()
+
+
 def test_sessions_that_are_still_running_count_for_the_next_place(study, write):
     protocol = load_protocol(write("p.yaml", GROUPS))
     with ThreadPoolExecutor(4) as rooms:
@@ -120,7 +128,7 @@ def test_groups_that_people_belong_to_are_never_dealt_out(study, write):
 
 
 def test_a_corrected_id_moves_everything_and_keeps_the_journals_bytes(study, write):
-    steps = "steps: {worry: {task: questionnaire, instrument: stai-state}}"
+    steps = "steps: {worry: {task: questionnaire, instrument: stai-state, paper: true}}"
     simulate(write("p.yaml", GROUPS + steps), study.root, 2, seed=1)
     enrol(study, "sim002", {"age": "40"}, b"a")
     recorded = next(study.root.glob("sourcedata/sub-sim002/*/*.jsonl")).read_bytes()

@@ -22,6 +22,7 @@ steps:
              interval_s: 0.05, omission_s: 0.05}
   pay: {task: payment, base_amount: 7.5, currency: EUR, owed_after: learning}
 """
+PAPER = "steps: {mood: {task: questionnaire, instrument: bdi-ii, paper: true}}"
 BLUE = "#56b4e9"
 
 
@@ -75,6 +76,23 @@ def test_the_rigs_keys_reach_the_task_and_never_this_window(operator, write):
     assert len(journal_records(study, "pulse")) == 1
     assert [note["text"] for note in journal_records(study, "note")] == ["51A"]
     assert {one["command"] for one in journal_records(study, "command")} == {"stop_shocks"}
+
+
+def test_a_flag_outlasts_the_session_until_it_is_acknowledged(operator, write):
+    window, panel = operator.window, operator.window.console.question
+    operator.set_up(write("p.yaml", PAPER), write("room.yaml", RIG))
+    operator.press("Rehearse")
+    while window.runner.busy:
+        operator.until(lambda: panel.question or not window.runner.busy)
+        if panel.question and "item 9" in panel.text.text():
+            operator.press("2", panel.pad)
+            operator.press("Enter", panel.pad)
+        elif panel.question:
+            operator.press("Not taken")
+    assert "item 9, was answered with 2" in operator.text()
+    assert not window.close()
+    operator.press("Acknowledge")
+    assert window.close()
 
 
 def test_script_misses_pause_redo_and_closing_mid_run(operator, write):
