@@ -1,12 +1,12 @@
 """The ship, its blast, rocks and stars."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from trialrig.experiments.tasks.spaceship import belts
-from trialrig.stimulus.pictures import Circle, Picture, Polygon, Shape
+from trialrig.stimulus.pictures import Circle, Picture, Polygon
 
 PX = 1 / belts.HEIGHT_PX
 # A strip of stars repeats after this length, and is long enough to fill a wide screen as it slides.
@@ -45,25 +45,17 @@ def blast() -> Picture:
     return Picture(star(44, 0, "#ff5d3b"), star(31, 0.35, "#ffb13b"), star(17, 0, "#fff6d0"))
 
 
-def rocks(pattern: int, rows: Iterable[int]) -> Picture:
-    """Part of a belt. The origin is the belt's front, at the middle of the field's height."""
-    return Picture(*(shape for row in rows for shape in _rock(pattern, row)))
-
-
-def _rock(pattern: int, row: int) -> Iterator[Shape]:
-    rng = np.random.default_rng([pattern, row])
-    x_px, y_px = belts.lags_px(pattern)[row], belts.HEIGHT_PX / 2 - belts.row_y_px(row)
+def rock(seed: int) -> Picture:
+    rng = np.random.default_rng(seed)
     light, dark = _GREYS[rng.integers(len(_GREYS))]
     angles = (np.arange(10) + rng.uniform(-0.3, 0.3, 10)) * math.tau / 10
     reach_px = belts.ROCK_RADIUS_PX * rng.uniform(0.9, 1.15, 10)
-    corners = zip(
-        (x_px + reach_px * np.cos(angles)).tolist(), (y_px + reach_px * np.sin(angles)).tolist(), strict=True
+    corners = zip((reach_px * np.cos(angles)).tolist(), (reach_px * np.sin(angles)).tolist(), strict=True)
+    craters = (
+        Circle(radius_px * PX, 7 * math.cos(angle) * PX, 7 * math.sin(angle) * PX, dark)
+        for angle, radius_px in zip(angles[::4].tolist(), (3.8, 2.6, 2.0), strict=True)
     )
-    yield _outline(corners, light, dark)
-    for angle, radius_px in zip(angles[::4].tolist(), (3.8, 2.6, 2.0), strict=True):
-        yield Circle(
-            radius_px * PX, (x_px + 7 * math.cos(angle)) * PX, (y_px + 7 * math.sin(angle)) * PX, dark
-        )
+    return Picture(_outline(corners, light, dark), *craters)
 
 
 def stars(seed: int, radius: float, colour: str) -> Picture:

@@ -11,8 +11,8 @@ TOP_GAP_STARTS, BOTTOM_GAP_ENDS = range(4), range(18, 23)
 # Rocks trail the front of their belt by up to this much.
 DEPTH_PX = 200
 ROCK_RADIUS_PX = 15
-# Belts take their ragged shape from this many patterns, so that all can be drawn beforehand.
-PATTERNS = 4
+# A belt's pattern is the seed of its ragged shape.
+PATTERNS = 1000
 
 
 def row_y_px(row: float) -> float:

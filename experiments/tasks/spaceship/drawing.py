@@ -1,4 +1,4 @@
-"""The game's screens. A frame only moves pictures about: belts and scores are put together from parts."""
+"""The game's screens. A frame only moves pictures about: even the score is put together from digits."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from trialrig.stimulus.pictures import MUTED, Box, Picture, Place, Text
 
 _EDGE = belts.WIDTH_PX / 2 * PX
 _SHIP_X = belts.SHIP_X_PX * PX - _EDGE
-_MIDDLE_ROW = belts.ROWS // 2
+_ROCK_REACH = 1.25 * belts.ROCK_RADIUS_PX * PX
 _BAR_LEFT, _BAR_WIDTH, _PANEL_Y = 0.04, 0.26, 0.425
 _LOW_HEALTH = 0.3
 _STRIPS = 8
@@ -28,13 +28,9 @@ class SpaceshipDrawing(Drawing):
         texts, self.background = settings.texts, settings.sky
         self._ship, self._blast = art.ship(), art.blast()
         self._stars = [art.stars(strip, *_DEPTHS[strip % 3][:2]) for strip in range(_STRIPS)]
-        self._tops, self._bottoms = {}, {}
-        for top, bottom, pattern in {(row.top_start, row.bottom_end, row.pattern) for row in rows}:
-            rocks = belts.rock_rows(top, bottom)
-            self._tops[top, pattern] = art.rocks(pattern, (row for row in rocks if row < _MIDDLE_ROW))
-            self._bottoms[bottom, pattern] = art.rocks(pattern, (row for row in rocks if row >= _MIDDLE_ROW))
-        # On a wide screen, this hides the rocks beyond the field, so that nobody sees a belt sooner.
-        width = (belts.DEPTH_PX + 2 * belts.ROCK_RADIUS_PX + 10) * PX
+        self._rocks = [art.rock(row) for row in range(belts.ROWS)]
+        # On a wide screen, these hide the part of a rock that is beyond the field.
+        width = 2 * _ROCK_REACH
         self._blinds = [
             Place(Picture(Box(width, 1.1, side * (_EDGE + width / 2), fill=settings.sky))) for side in (-1, 1)
         ]
@@ -95,10 +91,13 @@ class SpaceshipDrawing(Drawing):
     def belt(
         self, top_start: int | None, bottom_end: int | None, pattern: int, belt_x: float, **ship: Any
     ) -> list[Place]:
-        x = belt_x * PX - _EDGE
-        rocks = [Place(self._tops[top_start, pattern], x), Place(self._bottoms[bottom_end, pattern], x)]
-        blinds = self._blinds[:1] if x < -_EDGE + 0.01 else self._blinds[1:] if x > _EDGE - 0.4 else []
-        return [*rocks, *blinds, *self.approach(**ship)]
+        lags_px, rocks = belts.lags_px(pattern), []
+        for row in belts.rock_rows(top_start, bottom_end):
+            x = (belt_x + lags_px[row]) * PX - _EDGE
+            if abs(x) < _EDGE + _ROCK_REACH:
+                y = 0.5 - belts.row_y_px(row) * PX
+                rocks.append(Place(self._rocks[row], x, y, turn_deg=belt_x * (row % 5 - 2) / 12))
+        return [*rocks, *self._blinds, *self.approach(**ship)]
 
     def game_over(self, score: int) -> list[Place]:
         return [*self._sky(0.0), Place(self._game_over), *self._gauges(0.0, score)]
@@ -112,8 +111,5 @@ class SpaceshipDrawing(Drawing):
         ]
 
     def _gauges(self, health: float, score: int) -> list[Place]:
-        # The bar moves in hundredths, so that most frames leave it where it is.
-        bar = Place(
-            self._bars[health > _LOW_HEALTH], _BAR_LEFT, _PANEL_Y, scale_x=max(round(health, 2), 0.01)
-        )
-        return [*self._edges, Place(self._panel), *([bar] if health > 0 else []), *self._score.places(score)]
+        bar = Place(self._bars[health > _LOW_HEALTH], _BAR_LEFT, _PANEL_Y, scale_x=health)
+        return [*self._edges, Place(self._panel), bar, *self._score.places(score)]
