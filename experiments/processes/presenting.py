@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
 
@@ -30,13 +31,20 @@ class _RecorderGone(BaseException):
 class RecorderLink:
     def __init__(self, pipe: Pipe) -> None:
         self._pipe = pipe
+        self._sending = threading.Lock()
 
     def send(self, *records: Record) -> None:
         try:
             if records:
-                self._pipe.send(list(records))
+                with self._sending:
+                    self._pipe.send(list(records))
         except GONE:
             raise _RecorderGone from None
+
+    def send_from_thread(self, record: Record) -> None:
+        """It is for the frame loop to notice that the recorder is gone."""
+        with contextlib.suppress(_RecorderGone):
+            self.send(record)
 
     def await_word(self) -> None:
         try:
@@ -118,6 +126,7 @@ def _present(
     with contextlib.closing(window):
         link.send({"type": "display", "t_ns": time.perf_counter_ns(), **window.description})
         link.await_word()
+        window.report_keys_at_once(link.send_from_thread)
         stage = Stage(window, link, autopilot)
         try:
             Session(plan, progress, stage, drawings).play()
