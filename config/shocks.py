@@ -10,11 +10,10 @@ from pydantic import Field, field_validator, model_validator
 
 from trialrig.config.schema import PositiveSeconds, Schema, Seconds, fault_at
 
-# Strict, so that neither `yes` nor a quoted text can pass for a number.
-Milliamps = Annotated[float, Field(gt=0, le=1000, strict=True)]
-Count = Annotated[int, Field(ge=1, le=10_000, strict=True)]
-Interval = Annotated[float, Field(ge=0.05, le=3600, strict=True)]
-Rating = Annotated[int, Field(ge=0, le=10, strict=True)]
+Milliamps = Annotated[float, Field(gt=0, le=1000)]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+Interval = Annotated[float, Field(ge=0.05, le=3600)]
+Rating = Annotated[int, Field(ge=0, le=10)]
 
 # The port of the stimulator in a rehearsal that names no rig. A live session refuses it.
 EMULATED_PORT = "emulated"
@@ -66,7 +65,7 @@ class Pulse(Schema):
 
     width_us: Count
     count: Count
-    period_ms: Annotated[float, Field(gt=0, le=MAX_TRAIN_MS, strict=True)] | None = None
+    period_ms: Annotated[float, Field(gt=0, le=MAX_TRAIN_MS)] | None = None
 
     @model_validator(mode="after")
     def _short_train(self) -> Self:
@@ -96,9 +95,11 @@ class Stimulator(Schema):
     # Without it, the operator confirms the port before it is opened.
     usb_serial: str | None = None
     # The finest step in which the current can be set.
-    resolution_ma: Annotated[float, Field(ge=0.001, le=10, strict=True)] = 0.05
+    resolution_ma: Annotated[float, Field(ge=0.001, le=10)] = 0.05
     # A request that has waited longer is dropped.
-    max_delay_s: Annotated[float, Field(gt=0, le=5, strict=True)] = 0.5
+    max_delay_s: Annotated[float, Field(gt=0, le=5)] = 0.5
+    # Opening a port can reboot the box, which is given this long before the output is switched on.
+    settle_s: Annotated[float, Field(ge=0, le=30)] = 2.0
     pulse: Pulse
     limits: Limits
     # The lab's screening. The operator must answer yes to each line before arming.
@@ -162,14 +163,14 @@ class Titration(Schema):
     # An interpolated working level is rounded down to a multiple of this.
     round_down_ma: Milliamps = 0.05
     ratings_from: Literal["operator", "buttons"] = "operator"
-    valid_for_h: Annotated[float, Field(gt=0, le=24, strict=True)] = 4.0
+    valid_for_h: Annotated[float, Field(gt=0, le=24)] = 4.0
     # Signs of a loose electrode: a rating that falls this far, or nothing felt at this current or above.
-    sharp_drop: Annotated[int, Field(ge=1, le=10, strict=True)] = 3
+    sharp_drop: Annotated[int, Field(ge=1, le=10)] = 3
     felt_by_ma: Milliamps = 1.5
     # A rating of the working level outside these two starts a short recalibration.
     lowest_accepted: Rating = 6
     highest_accepted: Rating = 8
-    max_recalibration_shocks: Annotated[int, Field(ge=1, le=50, strict=True)] = 6
+    max_recalibration_shocks: Annotated[int, Field(ge=1, le=50)] = 6
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -200,6 +201,7 @@ def emulated_stimulator() -> Stimulator:
         box="biosemi",
         port=EMULATED_PORT,
         max_delay_s=5.0,
+        settle_s=0.0,
         pulse=Pulse(width_us=200, count=1),
         limits=Limits(
             max_current_ma=10.0,

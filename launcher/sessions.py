@@ -35,6 +35,11 @@ def open_protocol(source: str | Path) -> LoadedProtocol:
     return loaded
 
 
+def open_rig(rig: str | Path | Rig | None, rehearse: bool) -> Rig:
+    given = emulated_rig() if rehearse and rig is None else rig
+    return given if isinstance(given, Rig) else load_rig(given)
+
+
 def start_session(
     protocol: str | Path,
     study: str | Path,
@@ -54,8 +59,7 @@ def start_session(
         raise InputError("--autopilot needs --rehearse: a model never plays a live session.")
     who, loaded = SessionId.checked(participant, session), open_protocol(protocol)
     way: Way = "rehearsal" if rehearse else "live"
-    given = emulated_rig() if rehearse and rig is None else rig
-    room = given if isinstance(given, Rig) else load_rig(given)
+    room = open_rig(rig, rehearse)
     if not resume:
         check_rig_suits(loaded.protocol, room)
     for undelivered in deliver_all():

@@ -215,23 +215,24 @@ class Guard:
             return f"max_shocks_per_day ({self.limits.max_shocks_per_day}) is reached"
         return None
 
-    def _is_late(self, due_ns: int) -> bool:
-        return not 0 <= self.now_ns() - due_ns <= self.stimulator.max_delay_s * 1e9
+    def _is_late(self, since_ns: int, wait_s: float = 0.0) -> bool:
+        return not 0 <= self.now_ns() - since_ns <= (wait_s + self.stimulator.max_delay_s) * 1e9
 
     def _write_train(
-        self, commands: list[bytes], due_ns: int, times_ns: list[int], on_pulse: Callable[[int], None]
+        self, commands: list[bytes], issued_ns: int, times_ns: list[int], on_pulse: Callable[[int], None]
     ) -> None:
         """The only place where a stimulator is written to. Adds the time of each command to `times_ns`."""
+        since_ns, wait_s = issued_ns, 0.0
         for command in commands:
-            if times_ns:
-                time.sleep((self.stimulator.pulse.period_ms or 0) / 1000)
+            time.sleep(wait_s)
             with self._latch:
-                if not self.armed or self._is_late(times_ns[-1] if times_ns else due_ns):
+                if not self.armed or self._is_late(since_ns, wait_s):
                     break
                 times_ns.append(self.now_ns())
                 self._driver.write(command)
             if len(times_ns) == 1:
                 on_pulse(times_ns[0])
+            since_ns, wait_s = times_ns[-1], (self.stimulator.pulse.period_ms or 0) / 1000
 
     def rate(self, rating: int) -> None:
         """Rate the last shock, or correct its rating."""

@@ -40,6 +40,17 @@ STOPS = [
     {"kind": "electrode_reattached"},
 ]
 FAULTS = st.sampled_from([None, *itertools.product(["before", "after"], [Killed, OSError])])
+# A rise in mA, a name that may be used again, the seconds since the last, and a rating.
+REQUESTS = st.lists(
+    st.tuples(
+        st.sampled_from([0.0, 0.5, 0.55, -0.5, 0.25, 7.0]),
+        st.sampled_from([None, None, None, "a", "b"]),
+        st.sampled_from([1.0, 1.0, 1.0, 0.5]),
+        st.sampled_from([5, 5, 5, None]),
+    ),
+    min_size=3,
+    max_size=8,
+)
 
 
 class Judged(RuleBasedStateMachine):
@@ -116,12 +127,14 @@ class AnyCalls(Judged):
     def more_faults(self, pulse):
         return {}
 
-    @initialize(earlier=st.sampled_from([0, 3, TOTAL - 2]), fault=FAULTS)
-    def begin(self, earlier, fault):
-        self.request_shocks(0.5, "a", 1.0, 5, 1, True)
-        self.request_shocks(0.5, None, 1.0, 5, min(earlier, 2), False)
-        self.request_shocks(0.0, None, 1.0, 5, max(0, earlier - 2), False)
+    @initialize(earlier=st.sampled_from([1, 3, TOTAL - 2]), requests=REQUESTS, fault=FAULTS)
+    def begin(self, earlier, requests, fault):
+        self.request_shocks(
+            [(0.5 if earlier == 3 else 0.0, name, 1.0, 5) for name in ["a", *[None] * (earlier - 1)]],
+            rearm=True,
+        )
         self.fault = fault
+        self.request_shocks(requests, rearm=False)
 
     @rule()
     def arm(self):
@@ -139,18 +152,11 @@ class AnyCalls(Judged):
         with self.surviving():
             self.lab.guard.rate(rating)
 
-    @rule(
-        rise_ma=st.sampled_from([0.0, 0.5, 0.0, -0.5, 0.55, 0.25, 7.0]),
-        name=st.sampled_from([None, "a", "b"]),
-        after_s=st.sampled_from([1.0, 1.0, 0.5]),
-        rating=st.sampled_from([5, 5, None]),
-        times=st.integers(1, 8),
-        rearm=st.booleans(),
-    )
-    def request_shocks(self, rise_ma, name, after_s, rating, times, rearm):
+    @rule(requests=REQUESTS, rearm=st.booleans())
+    def request_shocks(self, requests, rearm):
         if rearm:
             self.arm()
-        for _ in range(times):
+        for rise_ma, name, after_s, rating in requests:
             self.request = name
             with self.surviving():
                 current_ma = max(0.5, round((self.lab.currents or [0])[-1] + rise_ma, 2))
@@ -190,7 +196,7 @@ class AnyRecords(Judged):
     def begin(self, titrated, fault):
         self.titrate(100 if titrated else 9)
         if titrated:
-            self.deliver(4, 5, 0, 2)
+            self.deliver(4, 5, 0, None, 2)
         self.fault = fault
 
     @rule(steps=st.integers(0, 40))
@@ -201,14 +207,17 @@ class AnyRecords(Judged):
 
     @rule(
         row=st.sampled_from([4, 9]),
-        halves=st.integers(0, 7),
+        halves=st.sampled_from([4, 2, 7, 1, 0]),
         extra=st.sampled_from([0, 0, 1]),
+        stop=st.none() | st.sampled_from(STOPS),
         steps=st.sampled_from([30, 8, 3, 2, 0]),
     )
-    def deliver(self, row, halves, extra, steps):
+    def deliver(self, row, halves, extra, stop, steps):
         self.row, self.go_ahead = row, None
         self.halves += halves
         self.lab.earn(halves)
+        if stop:
+            self.stop(stop)
         self.lab.call("deliver", row=row, shocks=halves // 2 + extra)
         self.go_along(steps)
 

@@ -142,10 +142,8 @@ def test_shocks_must_be_stated_and_can_be_off(refusal):
 
 def test_h3_h15_a_missing_or_swapped_stimulator_refuses_the_session(display, rig, write, tmp_path):
     for changes in ({"port": str(tmp_path / "gone")}, {"usb_serial": "NOT-PLUGGED-IN"}):
-        room = rig({"display": {"accept_no_vsync": True}}, **changes)
-        running = start_titration(write("p.yaml", UNTITRATED), tmp_path / "study", "01", rig=room)
         with pytest.raises(InputError, match="'stimulator' is missing"):
-            running.finish()
+            start_titration(write("p.yaml", UNTITRATED), tmp_path / "study", "01", rig=rig(**changes))
 
 
 def test_the_record_says_what_may_have_been_delivered_and_holds_no_path(tmp_path):

@@ -308,6 +308,15 @@ def test_h12_h13_a_stall_or_stop_while_the_count_is_saved_gives_no_pulse(lab, me
     assert lab.currents == []
 
 
+@pytest.mark.parametrize(("gap_s", "pulses"), [(0.02, 4), (0.04, 1)])
+def test_h12_a_train_that_stalls_is_cut(tmp_path, gap_s, pulses):
+    lab = Lab(tmp_path, stimulator(pulse=TRAIN, max_delay_s=0.01))
+    lab.arm()
+    lab.after_write = lambda: lab.wait(gap_s)
+    lab.shock(0.5)
+    assert len(lab.currents) == pulses
+
+
 def test_h13_a_stop_from_another_thread_cuts_a_train_and_latches(tmp_path):
     lab = Lab(tmp_path, stimulator(pulse=TRAIN))
     guard = lab.arm()
