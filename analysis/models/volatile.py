@@ -183,6 +183,7 @@ _VARIANTS = (
         {"omega2": _OMEGA2, "omega3": _OMEGA3, "zeta": _ZETA},
         _HGF_FIXED | _LEVEL3_START,
         typical={"omega2": -3.0, "zeta": 2.0},
+        group="hgf",
     ),
     Model(
         "volatile.hgf2",
@@ -190,6 +191,7 @@ _VARIANTS = (
         {"omega2": _OMEGA2, "zeta": _ZETA},
         _HGF_FIXED | _LEVEL3_START | {"kappa": 0.0, "omega3": -7.0},
         typical={"omega2": -2.0, "zeta": 2.0},
+        group="hgf",
     ),
     Model(
         "volatile.hgf3-mu3",
@@ -202,6 +204,7 @@ _VARIANTS = (
         },
         _HGF_FIXED | {"zeta": 1.0},
         typical={"omega2": -2.0, "mu3_0": -0.5},
+        group="hgf",
     ),
     Model(
         "volatile.rw",
@@ -209,6 +212,7 @@ _VARIANTS = (
         {"alpha": LogitNormal(mean=0, sd=1), "zeta": _ZETA},
         {"value_0": 0.5},
         typical={"alpha": 0.25, "zeta": 2.0},
+        group="reinforcement",
     ),
     Model(
         "volatile.k1",
@@ -220,6 +224,7 @@ _VARIANTS = (
             "zeta": _ZETA,
         },
         typical={"zeta": 2.0},
+        group="reinforcement",
     ),
 )
 

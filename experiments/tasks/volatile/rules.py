@@ -6,7 +6,7 @@ from trialrig.experiments.engine.actions import Ask, Choose, Show
 from trialrig.experiments.task import Column, Context, Log, Payment, State, Task, Trial
 from trialrig.experiments.tasks.questionnaire.asking import fill_in, missing_wording
 from trialrig.experiments.tasks.volatile.schedule import VolatileRow, make_schedule
-from trialrig.experiments.tasks.volatile.settings import Settings
+from trialrig.experiments.tasks.volatile.settings import Settings as VolatileSettings
 
 _COLOURS, _SIDES = {"0": "orange", "1": "blue"}, {"left": "left", "right": "right"}
 # A marker goes out with a screen, so one that stands alone gets a short screen of its own.
@@ -17,8 +17,8 @@ class VolatileState(State):
     wins: int = 0
 
 
-class Volatile(Task[Settings, VolatileRow, VolatileState]):
-    Settings = Settings
+class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
+    Settings = VolatileSettings
     Row = VolatileRow
     State = VolatileState
     model = "volatile.hgf3"
@@ -41,7 +41,7 @@ class Volatile(Task[Settings, VolatileRow, VolatileState]):
         "points": Column("The running total after this trial."),
     }
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: VolatileSettings, context: Context) -> None:
         super().__init__(settings, context)
         self._rates = settings.rate_every is not None and settings.ratings.worded
         if self._rates:

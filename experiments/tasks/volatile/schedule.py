@@ -1,6 +1,6 @@
 """Segments, winners, sides and jitter of every volatile-learning trial."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -61,7 +61,9 @@ def make_schedule(settings: Settings, group: str | None, rng: np.random.Generato
     count, rows, segment, previous = settings.trials_per_block, [], 0, None
     for block in range(1, settings.blocks + 1):
         blue_on_left = (rng.permutation(count) + rng.integers(2)) % 2
-        jitter = {name: draw_durations_s(getattr(settings, name), count, rng) for name in _JITTERED}
+        jitter: dict[str, Any] = {
+            name: draw_durations_s(getattr(settings, name), count, rng) for name in _JITTERED
+        }
         position = 0
         for p, length in zip(
             _probabilities(settings, previous, rng), segment_lengths(settings, rng), strict=True

@@ -1,6 +1,7 @@
 """The wheels, the decline card and the rating scales, on a patterned ground of the same luminance."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from trialrig.experiments.shocks.drawing import ShockDrawing
 from trialrig.experiments.tasks.wheel.schedule import WheelRow
@@ -60,9 +61,14 @@ class WheelDrawing(ShockDrawing):
         self._wheels = [_wheel(colour, colours.red, self._mirrored) for colour in colours.wheels]
         tip = _RADIUS - 0.03
         self._pointer = Picture(Polygon(((0, tip), (-0.018, tip + 0.07), (0.018, tip + 0.07)), fill=WHITE))
-        self._card = Picture(Box(0.58, 0.76, fill=colours.panel, line=_RIM, line_width=0.003, rounding=0.03))
-        self._frame = Picture(Box(0.58, 0.76, line=WHITE, line_width=0.01, rounding=0.03))
-        self._sheet = Picture(Box(1.28, 0.92, fill=colours.panel, line=_RIM, line_width=0.003, rounding=0.03))
+        # Large shapes are painted into the ground, since a slow graphics card pays for every layer.
+        ground = self._ground.shapes
+        panel = partial(Box, fill=colours.panel, line=_RIM, line_width=0.003, rounding=0.03)
+        cards = [panel(0.58, 0.76, x) for x in _X.values()]
+        self._boards: dict[str | None, Picture] = {None: Picture(*ground, *cards)}
+        for side, x in _X.items():
+            self._boards[side] = Picture(*ground, *cards, panel(0.58, 0.76, x, line=WHITE, line_width=0.01))
+        self._sheet = Picture(*ground, panel(1.28, 0.92))
         self._disc = Picture(Circle(_RADIUS + 0.003, line=_RIM, line_width=0.008))
         self._titles = {name: _label(getattr(texts, name)) for name in ("gamble", "decline")}
         self._risk = Picture(Text(texts.risk, size=0.028, width=0.36, max_height=0.09))
@@ -123,16 +129,14 @@ class WheelDrawing(ShockDrawing):
         x, other_x = _X[side], _X[_OTHER[side]]
         turn_deg = 0.0 if angle_deg is None else angle_deg if self._mirrored else -angle_deg
         return [
-            Place(self._ground),
-            *(Place(self._card, card_x, response=response) for response, card_x in _X.items()),
+            Place(self._boards[chosen]),
             Place(self._titles["gamble"], x, 0.325),
-            Place(self._wheels[colour], x, turn_deg=turn_deg % 360),
+            Place(self._wheels[colour], x, turn_deg=turn_deg % 360, response=side),
             *([] if angle_deg is None else [Place(self._pointer, x)]),
             Place(self._titles["decline"], other_x, 0.325),
-            Place(self._disc, other_x),
+            Place(self._disc, other_x, response=_OTHER[side]),
             Place(self._percents[percent], other_x, 0.03),
             Place(self._risk, other_x, -0.08),
-            *([Place(self._frame, _X[chosen])] if chosen else []),
         ]
 
     def choice(self, colour: int, side: str, percent: float, response: str | None = None) -> list[Place]:
@@ -177,7 +181,6 @@ class WheelDrawing(ShockDrawing):
 
     def _question(self, colour: int, question: str, hint: str) -> list[Place]:
         return [
-            Place(self._ground),
             Place(self._sheet),
             Place(self._lines[question], y=0.385),
             Place(self._wheels[colour], y=0.17, scale_x=0.55, scale_y=0.55),
@@ -201,7 +204,6 @@ class WheelDrawing(ShockDrawing):
 
     def tally(self, count: int, note: str) -> list[Place]:
         return [
-            Place(self._ground),
             Place(self._sheet),
             Place(self._lines["shocks_due"], y=0.2),
             Place(self._counts[count]),

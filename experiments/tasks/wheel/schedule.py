@@ -45,7 +45,7 @@ def stopping_angles(wheel: Wheel, count: int) -> Angles:
     """Evenly spaced quantiles, so that everyone sees the same angles and the same number of reds."""
     normal = NormalDist(wheel.mean_deg, wheel.sd_deg)
     angles = np.array([normal.inv_cdf((index + 0.5) / count) for index in range(count)])
-    return np.round(np.copysign(np.clip(abs(angles), _NEAREST_DEG, _FURTHEST_DEG), angles), 3)
+    return np.asarray(np.copysign(np.clip(abs(angles), _NEAREST_DEG, _FURTHEST_DEG), angles).round(3))
 
 
 def _order_angles(angles: Angles, settings: Settings, rng: np.random.Generator) -> Angles:
