@@ -1,13 +1,21 @@
 """Fills a study with simulated participants."""
 
+import contextlib
+import functools
 import itertools
-from collections.abc import Callable
+import math
+import multiprocessing
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from trialrig.analysis.models.players import make_players
 from trialrig.config.errors import InputError
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId, make_plan
+from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.scan_length import check_scan_length
 from trialrig.experiments.seeds import new_seed, stream
@@ -17,9 +25,23 @@ from trialrig.experiments.study.events import write_runs
 from trialrig.experiments.study.folder import Study
 from trialrig.experiments.study.index import IndexEntry, index_entry, index_sessions
 from trialrig.experiments.study.phenotype import file_questionnaires, questionnaires_of
+from trialrig.experiments.study.spool import Spool
 from trialrig.launcher.sessions import open_protocol
 
 MAX_PARTICIPANTS = 100_000
+# Below this much work, starting other processes costs more than it saves.
+_WORTH_SHARING_S = 3.0
+
+
+class _Person(NamedTuple):
+    who: SessionId
+    seed: int
+    place: tuple[str | None, int]
+    model: str | None
+    study: Study
+
+
+_Filed = tuple[IndexEntry, list[Any]]
 
 
 def simulate(
@@ -29,44 +51,83 @@ def simulate(
     model: str | None = None,
     seed: int | None = None,
     progress: Callable[[str], None] = lambda message: None,
+    processes: int = 1,
 ) -> list[SessionId]:
-    """Add participants sim001, sim002 and so on, after any that the study has. Return their sessions."""
+    """Add participants sim001, sim002 and so on, after any that the study has. Return their sessions.
+
+    With more than one process, call this under `if __name__ == "__main__":`. The results are the same.
+    """
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(
             f"The number of participants should be 1 to {MAX_PARTICIPANTS:,}, not {participants}."
         )
-    loaded, folder, rig = open_protocol(protocol), Study(study), emulated_rig()
+    loaded, folder = open_protocol(protocol), Study(study)
     seed = new_seed() if seed is None else seed
     taken = {
         path.name.lower() for root in (folder.root, folder.root / "sourcedata") for path in root.glob("sub-*")
     }
     free = (name for number in itertools.count(1) if f"sub-{(name := f'sim{number:03}')}" not in taken)
     allocation = Allocation(loaded.protocol, "simulation", folder.headers())
-    sessions = [SessionId(name, "1") for name in itertools.islice(free, participants)]
-    entries: list[IndexEntry] = []
-    questionnaires = []
+    people = [
+        _Person(
+            SessionId(name, "1"),
+            int(stream(seed, name).integers(2**31)),
+            allocation.place(name),
+            model,
+            folder,
+        )
+        for name in itertools.islice(free, participants)
+    ]
+    filed: list[_Filed] = []
     try:
-        for who in sessions:
-            own_seed = int(stream(seed, who.participant).integers(2**31))
-            plan = make_plan(loaded, rig, who, "simulation", own_seed, *allocation.place(who.participant))
-            check_scan_length(plan)
-            players = make_players(plan, model)
-            if not entries:
-                folder.prepare()
-            truth = {
-                step: {"model": player.model.name, "parameters": player.values}
-                for step, player in players.items()
-            }
-            records = [plan.header(1) | {"players": truth}, *simulate_session(plan, players)]
-            folder.file_journal(who, 1, encode(records), sync=False)
-            session = RecordedSession([records])
-            write_runs(folder.root, session)
-            entries.append(index_entry(session))
-            questionnaires += questionnaires_of(session)
-            if len(entries) % max(participants // 5, 1) == 0:
-                progress(f"Simulated {len(entries)} of {participants} participants")
+        for result in _play_all(protocol, loaded, people, processes):
+            filed.append(result)
+            if len(filed) % max(participants // 5, 1) == 0:
+                progress(f"Simulated {len(filed)} of {participants} participants")
     finally:
-        if entries:
-            index_sessions(folder.root, entries)
-            file_questionnaires(folder.root, questionnaires)
-    return sessions
+        if filed:
+            index_sessions(folder.root, [entry for entry, _ in filed])
+            file_questionnaires(folder.root, [form for _, forms in filed for form in forms])
+    return [person.who for person in people]
+
+
+def _play_all(
+    source: str | Path, loaded: LoadedProtocol, people: Sequence[_Person], processes: int
+) -> Iterator[_Filed]:
+    for count, person in enumerate(people, start=1):
+        started_s = time.process_time()
+        yield _play(loaded, person)
+        left_s = (time.process_time() - started_s) * (len(people) - count)
+        # The first participant's time is mostly imports.
+        if processes > 1 and count > 1 and left_s > _WORTH_SHARING_S:
+            # Windows allows a pool at most 61 processes.
+            pool = ProcessPoolExecutor(
+                min(processes, 61, math.ceil(left_s + 1)), multiprocessing.get_context("spawn")
+            )
+            with contextlib.ExitStack() as closing:
+                closing.callback(pool.shutdown, cancel_futures=True)
+                yield from pool.map(functools.partial(_play_in_worker, source), people[count:])
+            return
+
+
+_open_once = functools.cache(open_protocol)
+
+
+def _play_in_worker(source: str | Path, person: _Person) -> _Filed:
+    return _play(_open_once(source), person)
+
+
+def _play(loaded: LoadedProtocol, person: _Person) -> _Filed:
+    plan = make_plan(loaded, emulated_rig(), person.who, "simulation", person.seed, *person.place)
+    check_scan_length(plan)
+    players = make_players(plan, person.model)
+    truth = {
+        step: {"model": player.model.name, "parameters": player.values} for step, player in players.items()
+    }
+    records = [plan.header(1) | {"players": truth}, *simulate_session(plan, players)]
+    if not person.study.exists():
+        Spool(person.study).prepare()
+    person.study.file_journal(person.who, 1, encode(records), sync=False)
+    session = RecordedSession([records])
+    write_runs(person.study.root, session)
+    return index_entry(session), list(questionnaires_of(session))

@@ -1,6 +1,7 @@
 """Writes tables and JSON so that a reader sees the old file or the new one, never half of one."""
 
 import csv
+import functools
 import io
 import json
 import os
@@ -46,15 +47,23 @@ def write_tsv(file: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]])
 
 
 def _cell(value: Any) -> Any:
+    kind = type(value)
+    if kind is int:
+        return value
+    if kind is str:
+        return _text_cell(value)
     if value is None or value != value or value == "":
         return MISSING
     if isinstance(value, float):
         return f"{value:.10g}"
-    if isinstance(value, bool):
-        return int(value)
-    if isinstance(value, Verbatim) or not isinstance(value, str):
-        return value
-    text = " ".join(value.split())
+    if isinstance(value, str) and kind is not Verbatim:
+        return _text_cell(str(value))
+    return int(value) if kind is bool else value
+
+
+@functools.lru_cache(maxsize=4096)
+def _text_cell(value: str) -> str:
+    text = " ".join(value.split()) or MISSING
     # A spreadsheet would run this as a formula.
     is_formula = text.startswith(("=", "+", "-", "@")) and not text.lstrip("+-").replace(".", "", 1).isdigit()
     return "'" + text if is_formula else text

@@ -58,6 +58,16 @@ def test_a_simulated_scanner_study_is_valid_bids_with_times_in_seconds(tmp_path)
     assert "nan" not in file.read_text(encoding="utf-8").lower()
 
 
+def test_a_simulation_is_the_same_in_several_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr("trialrig.launcher.simulating._WORTH_SHARING_S", -1)
+    tables = []
+    for processes in (1, 2):
+        simulate("reversal", tmp_path / str(processes), 4, seed=5, processes=processes)
+        tables.append([file.read_bytes() for file in sorted((tmp_path / str(processes)).rglob("*.tsv"))])
+    assert len(tables[0]) == 1 + 4 * 5
+    assert tables[0] == tables[1]
+
+
 def test_a_filed_journal_has_its_checksum_and_leaves_the_local_disk(tmp_path, local_data):
     booking = record(book(tmp_path))
     recorded = booking.local_journal.read_bytes()
