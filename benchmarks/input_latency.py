@@ -141,6 +141,12 @@ def trialrig(window, bench, presses):
         listener.join()
         records = read_journal(files.journal)
     print(f"The recorder's priority was {next(r['priority'] for r in records if r['type'] == 'recorder')}.")
+    written_ms = np.median(
+        [(r["t_ns"] - r["wanted_ns"]) / 1e6 for r in records if r["type"] == "marker_sent"]
+    )
+    print(
+        f"Its write returned {written_ms:.3f} ms after the flip at the median. The table times the arrival."
+    )
     return ([r["t_ns"] for r in records if r["type"] == kind] for kind in ("press", "marker"))
 
 

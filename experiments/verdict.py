@@ -151,7 +151,10 @@ def _markers(run: Run) -> Iterator[Finding]:
     settled_ns = run.records[-1]["t_ns"] - _IN_FLIGHT_NS
     if unsent := sum(len(each) < outputs and t_ns < settled_ns for (t_ns, _), each in delays_ms.items()):
         yield Finding(False, f"{unsent} of {_count(len(wanted), 'marker')} did not go out on every output.")
-    if slowest_ms := [max(each) for each in delays_ms.values() if each]:
+    # A click, or the autopilot's press of a key, is heard only at a frame. That is no fault of the rig.
+    at_frames = {press["t_ns"] for press in run.of_type("press") if "." not in press["button"]}
+    at_frames -= {key["t_ns"] for key in run.of_type("key_down")}
+    if slowest_ms := [max(each) for (t_ns, _), each in delays_ms.items() if each and t_ns not in at_frames]:
         late = sum(delay_ms > LATE_MARKER_MS for delay_ms in slowest_ms)
         queued = len(
             {(sent["wanted_ns"], sent["code"]) for sent in run.of_type("marker_sent") if sent["queued"]}

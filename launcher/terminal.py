@@ -108,6 +108,8 @@ class Terminal:
                 width_px, height_px = record["size_px"]
                 pacing = "" if record["vsync"] else ", paced by the clock because it has no vsync"
                 say(f"Display: {width_px} x {height_px} at {record['refresh_hz']:.2f} Hz{pacing}.")
+                if record["monitor"] != (wanted := self._running.plan.rig.display.monitor):
+                    say(f"There is no monitor {wanted}, so this rehearsal uses monitor {record['monitor']}.")
                 if record["sound"] == "no speaker":
                     say("No speaker was found, so there are no tones.")
             case "run_start":

@@ -39,6 +39,10 @@ class Window:
     ) -> None:
         """`press_emulated(button, down)` is given in a rehearsal, where keys stand in for serial boxes."""
         logging.console.setLevel(logging.ERROR)
+        if press_emulated and rig.display.monitor > len(_monitors()):
+            # A room's rig can be rehearsed at a desk, whose screen has a rate of its own.
+            desk = rig.display.model_copy(update={"monitor": 1, "refresh_hz": None})
+            rig = rig.model_copy(update={"display": desk})
         self._rig = rig
         self.psychopy = _open(rig, protocol.background)
         self._background = self._cleared_to = protocol.background
@@ -62,6 +66,7 @@ class Window:
         self._refresh = measure_refresh(self._swap, time.sleep, rig.display, needs_vsync)
         self.period_ns = round(1e9 / self._refresh.rate_hz)
         self.description = {
+            "monitor": rig.display.monitor,
             "size_px": size_px,
             "covers_only_monitor": len(_monitors()) == 1 and rig.display.window_px is None,
             "field_height_px": self._field.unit_px,

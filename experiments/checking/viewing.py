@@ -60,6 +60,8 @@ class Viewer:
         if display is None or display["type"] == "refusal":
             raise InputError(display["message"] if display else "The window did not open.")
         self._hides_operator = display["covers_only_monitor"]
+        if display["monitor"] != (wanted := self._rig.display.monitor):
+            yield Item("monitor", "warn", f"There is no monitor {wanted}, which a live session would refuse.")
         yield self._refresh(display)
         late = [record for record in self._listener.within(_FRAMES_S) if record["type"] == "late_frame"]
         dropped, frames = sum(record["missed"] for record in late), round(_FRAMES_S * display["refresh_hz"])

@@ -1,5 +1,6 @@
 """Commands that record sessions."""
 
+import os
 from typing import Annotated
 
 from typer import Option, Typer
@@ -80,7 +81,7 @@ def simulate(
     """Add simulated participants to a study. Needs no display."""
     from trialrig.launcher import simulating
 
-    simulating.simulate(protocol, study, participants, model, seed, say)
+    simulating.simulate(protocol, study, participants, model, seed, say, processes=os.cpu_count() or 1)
     print(study.resolve())
 
 

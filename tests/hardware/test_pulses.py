@@ -142,6 +142,19 @@ def test_slices_that_are_bunched_in_their_volume_raise_nothing():
     assert watched([("awaiting_scanner", 0), *pulses, ("run_end", 11)], 10) == [5]
 
 
+@pytest.mark.parametrize("real_keys", [True, False])
+def test_a_keys_marker_must_be_prompt_but_not_that_of_a_press_heard_only_at_a_frame(real_keys):
+    (run,) = scan()
+    run.header |= {"way": "live"}
+    run.header["rig"]["markers"] = [{"kind": "lsl"}]
+    keys = {press["t_ns"]: press | {"type": "key_down"} for press in run.of_type("press")}
+    for marker in run.of_type("marker"):
+        sent = {"t_ns": marker["t_ns"] + 9_000_000 * (marker["t_ns"] in keys), "wanted_ns": marker["t_ns"]}
+        run.records.insert(1, {"type": "marker_sent", "code": marker["code"], "queued": False, **sent})
+    run.records[1:1] = keys.values() if real_keys else []
+    assert len(complaints(run)) == real_keys
+
+
 def test_the_verdict_names_a_wrong_tr_late_screens_late_markers_and_misses():
     (run,) = scan()
     run.header["protocol"]["scanner"]["tr_s"] = 2.1
@@ -150,6 +163,7 @@ def test_the_verdict_names_a_wrong_tr_late_screens_late_markers_and_misses():
     run.display = {"refresh_hz": 60}
     next(onset for onset in run.of_type("onset")[3:] if onset["planned_ns"])["t_ns"] += 50 * 10**6
     _, *others = run.of_type("marker")
+    run.records[1:1] = [press | {"type": "key_down"} for press in run.of_type("press")]
     added = [{"type": "late_frame", "missed": 3}, {"type": "miss"}, {"type": "miss"}]
     for number, marker in enumerate(others):
         sent_ns = marker["t_ns"] + (9_000_000 if number == 0 else 100_000)

@@ -10,6 +10,9 @@ import serial
 from support.devices import needs_terminals, with_ports
 from support.studies import TRIALRIG, journal_records
 from trialrig.config.errors import InputError
+from trialrig.experiments.plan import SessionId, make_plan
+from trialrig.experiments.processes.presenting import needs_vsync
+from trialrig.experiments.protocols import load_protocol
 from trialrig.hardware.emulators.bench import bench_in_threads
 from trialrig.hardware.emulators.catalogue import emulators_for
 from trialrig.launcher.sessions import follow, start_session
@@ -50,10 +53,14 @@ def test_a_box_unplugged_mid_run_is_journaled_and_the_session_resumes(display, t
             def act(record):
                 seen.append(record["type"])
                 if record["type"] == "onset" and record["screen"] in ("options", "prompt"):
-                    unplug = "trial" in seen and not resume
-                    bench.call("box", *(["unplug"] if unplug else ["tap", "2"]))
+                    if resume:
+                        display.key("j")
+                    else:
+                        bench.call("box", *(["unplug"] if "trial" in seen else ["tap", "2"]))
 
-            rig = with_ports(ROOM, bench.terminals)
+            rig = with_ports(
+                ROOM | {"responses": {"left": "box.1", "right": ["box.2", "j"]}}, bench.terminals
+            )
             outcome = follow(start_session(protocol, study, "01", rig=rig, resume=resume), act)
             codes.extend(byte for byte in bench.received("triggerbox") if byte)
         return outcome
@@ -64,7 +71,10 @@ def test_a_box_unplugged_mid_run_is_journaled_and_the_session_resumes(display, t
     assert [alarm["kind"] for alarm in journal_records(study, "alarm")] == ["device_lost"]
     assert play(resume=True).status == "finished"
     assert sorted({trial["row"] for trial in journal_records(study, "trial")}) == [0, 1]
-    assert {press["button"] for press in journal_records(study, "press")} == {"box.2"}
+    assert {press["button"] for press in journal_records(study, "press")} == {"box.2", "j"}
+    # A key is reported as it goes down, and the engine then takes that same press.
+    keys_ns = [press["t_ns"] for press in journal_records(study, "press") if press["button"] == "j"]
+    assert [key["t_ns"] for key in journal_records(study, "key_down")] == keys_ns
     asked = dict.fromkeys((marker["t_ns"], marker["code"]) for marker in journal_records(study, "marker"))
     assert (
         codes
@@ -96,13 +106,13 @@ def test_a_busy_port_is_refused_and_leaves_no_session(display, tmp_path, write):
     assert journal_records(tmp_path / "study") == []
 
 
-@needs_terminals
-def test_a_live_run_with_markers_needs_vsync(display, tmp_path, write):
-    room = {"markers": ROOM["markers"], "display": {"window_px": [320, 240]}}
-    with bench_in_threads(emulators_for(with_ports(room)), terminals=True) as bench:
-        rig = with_ports(room, bench.terminals)
-        with pytest.raises(InputError, match="does not wait for the vertical refresh"):
-            follow(start_session(write("p.yaml", PROTOCOL), tmp_path / "study", "01", rig=rig))
+def test_a_live_run_needs_vsync_only_with_markers():
+    def needed(values):
+        return needs_vsync(
+            make_plan(load_protocol("reversal"), with_ports(values), SessionId("1", "1"), "live", 1)
+        )
+
+    assert (needed(ROOM), needed(ROOM | {"markers": []})) == (True, False)
 
 
 def test_a_rehearsal_in_the_terminal_goes_through_the_drivers_and_survives_a_scanner_stop(
@@ -110,6 +120,7 @@ def test_a_rehearsal_in_the_terminal_goes_through_the_drivers_and_survives_a_sca
 ):
     protocol = write("p.yaml", PROTOCOL + "    scanner: true\nscanner: {tr_s: 0.3, closing_fixation_s: 0}\n")
     room = ROOM | {"scanner": {"pulse": "box.trigger", "dummies_send_pulses": False}}
+    room["display"] = ROOM["display"] | {"monitor": 2}
     rig = write("rig.yaml", json.dumps(with_ports(room).model_dump(mode="json", exclude_none=True)))
     command = [
         *TRIALRIG,
@@ -139,6 +150,8 @@ def test_a_rehearsal_in_the_terminal_goes_through_the_drivers_and_survives_a_sca
                         process.wait(0.3)
     assert process.returncode == 0, said
     assert "block 1 needs a look:\n  CHECK  The run was cut short: the scanner stopped." in said
+    assert "There is no monitor 2, so this rehearsal uses monitor 1." in said
+    assert "The scan has ended. By its pulses, it ran to volume" in said
     assert "Please answer restart or continue." in said
     assert "No response was missed in 2 trials." in said
     records = journal_records(tmp_path / "s")
