@@ -58,6 +58,8 @@ def _bayesian(learner: Learner) -> Iterator[Model]:
                 {"gamble_bias": 0.0, "initial_bias": 0.0, "has_initial_bias": float("initial" in extras)},
                 tied={field: source for field, (source, _) in sources.items() if source != field},
                 typical=typical | {"memory": 0.9, "tau": 0.1},
+                # At the usual spread, most simulated people would always gamble or always decline.
+                variation={"gamble_bias": 0.3},
                 group="bayesian",
             )
 
