@@ -57,6 +57,16 @@ def read_people(files: Sequence[Path], columns: Mapping[str, str], keyed: bool =
     return pd.DataFrame(found)
 
 
+def people_in_log(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
+    """The traits in a table of trials that has been read already. It need have none, unless they are named."""
+    try:
+        return read_people([path] if path.is_file() else [], columns)
+    except InputError:
+        if columns.keys() & set(TRAITS):
+            raise
+        return pd.DataFrame()
+
+
 def with_traits(series: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
     ids = series["participant"].astype(str).str.removeprefix("sub-")
     return series.assign(**{trait: ids.map(people[trait]) for trait in people})

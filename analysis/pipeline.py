@@ -11,7 +11,7 @@ from trialrig.analysis.models.catalogue import ModelSettings, families, find_mod
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.own import with_own_models
 from trialrig.analysis.outputs import Outputs
-from trialrig.analysis.people import TRAITS, read_people, study_tables
+from trialrig.analysis.people import TRAITS, people_in_log, read_people, study_tables
 from trialrig.analysis.readers.logs import read_logs
 from trialrig.analysis.readers.studies import StudyData, as_roles, read_study
 from trialrig.analysis.report.page import write_report
@@ -53,8 +53,12 @@ def fit(
     path, out, columns = Path(path), Path(out).resolve(), columns or {}
     chosen = find_models(with_own_models(models), settings)
     study, trials = read_trials(path, list(by_family(chosen)), columns, out)
-    tables = study_tables(path) if study else [path] if path.is_file() else []
-    traits = read_people([Path(people)] if people else tables, columns, keyed=bool(people))
+    if people:
+        traits = read_people([Path(people)], columns, keyed=True)
+    elif study:
+        traits = read_people(study_tables(path), columns)
+    else:
+        traits = people_in_log(path, columns)
     options = Options(method, recovery, traits, score_on, draws, seed)
     _check_score(options, chosen)
     outputs = Outputs(out)
@@ -78,9 +82,7 @@ def analyse(study: str | Path, progress: Progress = quiet) -> Path:
             traits = read_people(study_tables(root), {"score": wishes.score} if wishes.score else {})
             options = Options(wishes.method, people=traits, score_on=wishes.score_on)
             _check_score(options, wanted)
-            results.append(
-                fit_family(as_roles(data.trials(task), families()[task]), chosen, options, progress)
-            )
+            results.append(fit_family(_study_trials(data, task, wishes.condition), chosen, options, progress))
     generated_by = [{"Name": "Trialrig", "Version": importlib.metadata.version("trialrig")}]
     description = {"Name": "Trialrig results", "BIDSVersion": BIDS_VERSION, "DatasetType": "derivative"}
     write_json(outputs.folder / DESCRIPTION, {**description, "GeneratedBy": generated_by})
@@ -103,7 +105,20 @@ def read_trials(
     for name in set(names) - set(study.tasks()):
         tasks = ", ".join(study.tasks()) or "none"
         raise InputError(f"{path} has no trials for the {name} models. Its tasks: {tasks}.")
-    return study, {name: as_roles(study.trials(name), families()[name]) for name in names}
+    for role in columns.keys() - {"condition", *TRAITS}:
+        raise InputError(f"A study's own columns need no naming, so --column {role} cannot be used with one.")
+    return study, {name: _study_trials(study, name, columns.get("condition")) for name in names}
+
+
+def _study_trials(study: StudyData, family: str, condition: str | None) -> pd.DataFrame:
+    """`condition` names a column, such as `session`, whose values are fitted apart."""
+    trials = as_roles(study.trials(family), families()[family])
+    if condition in (None, "condition"):
+        return trials
+    if condition not in trials:
+        raise InputError(f"The condition is an {unknown('column', str(condition), list(trials))}")
+    labels = trials[condition].fillna("none").astype(str)
+    return trials.assign(condition=trials["condition"] + " " + labels if "condition" in trials else labels)
 
 
 def _check_score(options: Options, models: Sequence[Model]) -> None:

@@ -8,12 +8,11 @@ import pandas as pd
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import Fit, Method, fit_models
 from trialrig.analysis.fitting.trajectories import resample
-from trialrig.analysis.models.players import SPREAD
 from trialrig.analysis.models.priors import Array
 
 POOR_BELOW, GOOD_FROM = 0.5, 0.75
-_FEWEST_SERIES, _MOST_SERIES, _TRIALS = 30, 100, 24_000
-_STARTS = 4
+_FEWEST_SERIES, _MOST_SERIES, _TRIALS = 30, 60, 24_000
+_STARTS = 3
 # Fewer people than this give no picture of how people vary.
 _ENOUGH_PEOPLE = 10
 
@@ -46,7 +45,7 @@ def recovery_on_own_trials(fit: Fit, dataset: Dataset, method: Method) -> Array:
     sources = np.resize(rng.permutation(fitted), count)
     true, copies = fit.mode[sources], dataset.take(sources)
     if len(fitted) < _ENOUGH_PEOPLE:
-        true = true + SPREAD * rng.normal(size=true.shape)
+        true = true + fit.model.scatter(rng, count)
     responses = resample(fit.model, copies, true, rng)
     scored = np.isfinite(responses) * copies.fields["scored"]
     fields = {**copies.fields, "recorded_response": copies.fields["response"], "response": responses}

@@ -93,6 +93,9 @@ def fit_family(
     trials: pd.DataFrame, models: Sequence[Model], options: Options, report: Callable[[str], None]
 ) -> FamilyResults:
     dataset, models = prepare(trials, models)
+    for model in models if options.method == "hierarchical" else ():
+        if "chi-square" in model.explains:
+            raise InputError(f"A hierarchical fit needs a likelihood, and {model.name} is set to chi-square.")
     results = FamilyResults(models[0].family, options.method, models, dataset.trials)
     tables, series = results.tables, with_traits(dataset.series, options.people)
     fits = fit_models(models, dataset, options.separately, report)

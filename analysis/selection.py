@@ -41,7 +41,7 @@ def _exceedance(counts: Array) -> Array:
     below = special.gammainc(counts[:, None], edges)
     middles = (below[:, 1:] + below[:, :-1]) / 2
     chances = [(np.diff(below[k]) * np.delete(middles, k, 0).prod(axis=0)).sum() for k in range(len(counts))]
-    return np.array(chances) / sum(chances)
+    return np.asarray(np.array(chances) / sum(chances))
 
 
 def selection(evidence: pd.DataFrame, classes: pd.Series, groups: pd.Series | None) -> pd.DataFrame:

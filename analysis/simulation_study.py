@@ -10,7 +10,6 @@ from trialrig.analysis.fitting.dataset import Dataset, Indices
 from trialrig.analysis.fitting.estimation import Fit, Method, fit_models
 from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.models.model import Model
-from trialrig.analysis.models.players import SPREAD
 from trialrig.analysis.models.priors import Array
 from trialrig.analysis.recovery import grade, rank_correlations
 from trialrig.analysis.results import estimates_of, measures_of, prepare, stack
@@ -48,7 +47,7 @@ def study_family(
         for place, model in enumerate(contest):
             report(f"Simulating and refitting {model.name}")
             if observed is None:
-                true = model.centre() + SPREAD * rng.normal(size=(count, len(model.free)))
+                true = model.centre() + model.scatter(rng, count)
             else:
                 sources, true = _posterior_draws(fits[model.name], observed, count, rng)
             dataset, suited = prepare(play(model, true), contest)

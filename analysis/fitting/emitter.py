@@ -8,7 +8,7 @@ from itertools import accumulate
 
 import casadi
 
-from trialrig.analysis.fitting.graph import Graph, Place
+from trialrig.analysis.fitting.graph import PICK, Graph, Place
 from trialrig.analysis.fitting.lanes import LANES
 from trialrig.analysis.fitting.tracing import Traced
 from trialrig.config.errors import InputError
@@ -18,7 +18,6 @@ _OPERATIONS = {
     casadi.OP_ADD: "{0} + {1}",
     casadi.OP_SUB: "{0} - {1}",
     casadi.OP_MUL: "{0} * {1}",
-    casadi.OP_DIV: "{0} / {1}",
     casadi.OP_NEG: "-{0}",
     casadi.OP_SQ: "{0} * {0}",
     casadi.OP_TWICE: "2.0 * {0}",
@@ -44,6 +43,7 @@ _OPERATIONS = {
     casadi.OP_AND: "float64(({0} != 0.0) & ({1} != 0.0))",
     casadi.OP_OR: "float64(({0} != 0.0) | ({1} != 0.0))",
     casadi.OP_IF_ELSE_ZERO: "pick({0} != 0.0, {1}, 0.0)",
+    PICK: "pick({0} != 0.0, {1}, {2})",
 }
 
 _TEMPLATE = """\
@@ -51,7 +51,7 @@ from math import inf, nan, sqrt
 
 from numba import cfunc, float64
 
-from trialrig.analysis.fitting.routines import OPTIONS, cos, erf, exp, log, log1p, pick, sin
+from trialrig.analysis.fitting.routines import OPTIONS, copy, cos, erf, exp, log, log1p, pick, sin
 
 SCRATCH_SIZE, TAPE_WIDTH = {size}, {width}
 
@@ -63,23 +63,17 @@ def kernel(s, data, count, tape):
     for lane in range({lanes}):
 {once}
     for t in range(count):
-        for i in range({n_data}):
-            s[{data} + i] = data[t * {n_data} + i]
-        for i in range({n_state}):
-            tape[t * {width} + i] = s[{state} + i]
+        copy(s, {data}, data, t * {n_data}, {n_data})
+        copy(tape, t * {width}, s, {state}, {n_state})
         for lane in range({lanes}):
 {forward}
-        for i in range({n_taped}):
-            tape[t * {width} + {n_state} + i] = s[{taped} + i]
+        copy(tape, t * {width} + {n_state}, s, {taped}, {n_taped})
     for t in range(count - 1, -1, -1):
-        for i in range({n_data}):
-            s[{data} + i] = data[t * {n_data} + i]
-        for i in range({n_state} + {n_taped}):
-            s[{state} + i] = tape[t * {width} + i]
+        copy(s, {data}, data, t * {n_data}, {n_data})
+        copy(s, {state}, tape, t * {width}, {n_state} + {n_taped})
         for lane in range({lanes}):
 {backward}
-        for i in range({lanes}):
-            tape[t * {width} + i] = s[{total} + i]
+        copy(tape, t * {width}, s, {total}, {lanes})
 """
 
 

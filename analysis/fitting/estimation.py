@@ -24,6 +24,8 @@ STARTS = 20
 _WORK_FOR_THREADS = 40_000
 # On the unbounded scale: within 0.1 % of a bound, or a thousand times the prior's mode.
 _BOUNDARY = 7.0
+# A standard error this large, on that scale, means that the data say nothing.
+_FLAT = 100.0
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _starts(model: Model, dataset: Dataset, count: int) -> list[Array]:
     # Everyone has the same starts, so that no fit depends on who else is in the batch.
     rng = np.random.default_rng(0)
     drawn = np.array([[prior.mode(), *prior.sample(rng, count - 1)] for prior in model.free.values()])
-    if count > 1 and model.typical:
+    if count > 1 and model.free and model.typical:
         drawn[:, 1] = model.centre()
     shape = (len(dataset), len(model.free))
     return [np.broadcast_to(start, shape) for start in drawn.reshape(-1, count).T]
@@ -111,7 +113,9 @@ def _fit(likelihood: Likelihood, method: Method, nested: list[Fit], count: int) 
     )
     counts = rows.scored_counts
     status = [
-        _status(model, u[index], trials, loglik[index], evidence[index], bool(converged[index]))
+        _status(
+            model, u[index], covariance[index], trials, loglik[index], evidence[index], bool(converged[index])
+        )
         for index, trials in enumerate(counts.tolist())
     ]
     for values in (u, covariance, mode, log_joint, evidence, loglik):
@@ -150,7 +154,9 @@ def _invert(precision: Array) -> tuple[Array, Array]:
     return np.einsum("nij,nj,nkj->nik", axes, 1 / curvatures, axes), np.log(curvatures).sum(axis=1)
 
 
-def _status(model: Model, u: Array, trials: int, loglik: float, evidence: float, converged: bool) -> str:
+def _status(
+    model: Model, u: Array, covariance: Array, trials: int, loglik: float, evidence: float, converged: bool
+) -> str:
     if trials == 0:
         return "no responses"
     if not math.isfinite(loglik):
@@ -166,4 +172,7 @@ def _status(model: Model, u: Array, trials: int, loglik: float, evidence: float,
         return f"at a boundary: {', '.join(at_bound)}"
     if not converged:
         return "did not converge"
-    return "ok" if math.isfinite(evidence) else "the posterior has no peak"
+    if not math.isfinite(evidence):
+        return "the posterior has no peak"
+    scales = np.array([prior.scale() for prior in model.free.values()])
+    return "ok" if (np.diag(covariance) < (_FLAT * scales) ** 2).all() else "the likelihood is flat"

@@ -7,8 +7,11 @@ import casadi
 # Where a value lies in the kernel's memory: the name of a region, and an index into it.
 Place = tuple[str, int]
 
-_SLOW = {casadi.OP_DIV, casadi.OP_INV, casadi.OP_SQRT, casadi.OP_POW, casadi.OP_CONSTPOW}
+_SLOW = {casadi.OP_INV, casadi.OP_SQRT, casadi.OP_POW, casadi.OP_CONSTPOW}
 _SLOW |= {casadi.OP_EXP, casadi.OP_LOG, casadi.OP_LOG1P, casadi.OP_ERF, casadi.OP_SIN, casadi.OP_COS}
+
+# CasADi spells a choice as the sum of two masked values. This operation of ours is the choice itself.
+PICK = -1
 
 
 class Node(NamedTuple):
@@ -46,11 +49,12 @@ class Graph:
                 node = Node(operation, detail=(function.name_in(sources[0]), sources[1]))
             else:
                 node = Node(operation, tuple(registers[source] for source in sources))
-            if operation == casadi.OP_DIV and node.sources[1] in self.steady:
+            # A gradient divides by the same few values many times, and division is slow.
+            if operation == casadi.OP_DIV:
                 node = Node(
                     casadi.OP_MUL, (node.sources[0], self._add(Node(casadi.OP_INV, node.sources[1:])))
                 )
-            registers[targets[0]] = self._add(node)
+            registers[targets[0]] = self._add(self._as_pick(node) or node)
         return stores
 
     def needed(self, stores: dict[Place, int], known: set[int]) -> list[int]:
@@ -64,6 +68,16 @@ class Graph:
     def slow(self) -> set[int]:
         """The nodes that cost more to work out again than to load."""
         return {number for number, node in enumerate(self.nodes) if node.operation in _SLOW}
+
+    def _as_pick(self, node: Node) -> Node | None:
+        terms = [self.nodes[source] for source in node.sources]
+        if node.operation == casadi.OP_ADD and all(
+            term.operation == casadi.OP_IF_ELSE_ZERO for term in terms
+        ):
+            for one, other in (terms, terms[::-1]):
+                if self.nodes[other.sources[0]] == Node(casadi.OP_NOT, one.sources[:1]):
+                    return Node(PICK, (*one.sources, other.sources[1]))
+        return None
 
     def _add(self, node: Node) -> int:
         if node not in self._numbers:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
@@ -15,13 +16,13 @@ _ROUNDER = 1.5 * 2.0**52
 _ROUNDER_BITS = 0x4338000000000000
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SMALLEST_NORMAL = 2.0**-1022
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(21, 1, -2))
 _SINE_SERIES = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(21, 1, -2))
 _PI_HIGH, _PI_LOW = 3.1415926534682512, 1.2154201013012384e-10
 
 
-def _scaled_erfc(t: Any) -> list[float]:
+def _scaled_erfc(t: Any) -> Any:
     return [math.erfc(x) * math.exp(x * x) for x in 3 * (t + 1) / (2 - t)]
 
 
@@ -63,6 +64,27 @@ def _select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) ->
 pick = intrinsic(_select)
 
 
+def _copier(typing_context: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        to, origin = builder.gep(arguments[0], [arguments[1]]), builder.gep(arguments[2], [arguments[3]])
+        cgutils.raw_memcpy(builder, to, origin, arguments[4], 8)
+
+    return types.void(target, types.int64, source, types.int64, types.int64), build
+
+
+# A loop between two pointers, which might overlap, would move one number at a time.
+copy = intrinsic(_copier)
+
+
+@_routine
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    """Of an even number of coefficients, the highest first. Two short chains finish sooner than one long."""
+    odd, even, square = coefficients[0], coefficients[1], x * x
+    for index in range(2, len(coefficients), 2):
+        odd, even = odd * square + coefficients[index], even * square + coefficients[index + 1]
+    return odd * x + even
+
+
 @_routine
 def exp(x: float) -> float:
     x = -746.0 if x < -746.0 else x
@@ -70,9 +92,7 @@ def exp(x: float) -> float:
     rounded = x * 1.4426950408889634 + _ROUNDER
     power = rounded - _ROUNDER
     rest = x - power * _LN2_HIGH - power * _LN2_LOW
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
+    series = _polynomial(_EXP_SERIES, rest)
     # Scaling in two halves reaches subnormals and infinity by ordinary multiplication.
     whole = _bits(rounded) - _ROUNDER_BITS
     half = _bits(power * 0.5 + _ROUNDER) - _ROUNDER_BITS
@@ -89,9 +109,7 @@ def log(x: float) -> float:
     excess = _from_bits((offset & 0xFFFFFFFFFFFFF) + _SQRT_HALF_BITS) - 1.0
     ratio = excess / (2.0 + excess)
     square = ratio * ratio
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * square + coefficient
+    series = _polynomial(_ATANH_SERIES, square)
     result = power * _LN2_HIGH + (excess - ratio * (excess - series * square) + power * _LN2_LOW)
     result = result if x < math.inf else x
     result = -math.inf if x == 0.0 else result
@@ -110,9 +128,7 @@ def log1p(x: float) -> float:
 def erf(x: float) -> float:
     size = 6.0 if abs(x) > 6.0 else abs(x)
     t = (2.0 * size - 3.0) / (size + 3.0)
-    series = 0.0
-    for coefficient in _ERFC_SERIES:
-        series = series * t + coefficient
+    series = _polynomial(_ERFC_SERIES, t)
     return math.copysign(1.0 - series * exp(-size * size), x)
 
 
@@ -122,9 +138,8 @@ def _sine(x: float, phase: float) -> float:
     rounded = x * (1 / math.pi) + phase + _ROUNDER
     turns = rounded - _ROUNDER - phase
     rest = x - turns * _PI_HIGH - turns * _PI_LOW
-    square, series = rest * rest, 0.0
-    for coefficient in _SINE_SERIES:
-        series = series * square + coefficient
+    square = rest * rest
+    series = _polynomial(_SINE_SERIES, square)
     # An odd number of half turns flips the sign.
     return float(_from_bits(_bits(rest + rest * square * series) ^ (_bits(rounded) << 63)))
 

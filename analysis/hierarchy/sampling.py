@@ -41,7 +41,7 @@ def pilot(likelihood: Likelihood, design: Design, fit: Fit, seed: int) -> tuple[
     variances = np.nan_to_num(np.diagonal(fit.covariance, axis1=1, axis2=2), nan=np.inf)
     precision = counts * design.person_means(np.maximum(1 / variances - scales**-2, 0))
     rough = Posterior(likelihood, design, precision, precision * design.person_means(fit.mode))
-    coefficients = np.linalg.lstsq(design.matrix, fit.mode)[0]
+    coefficients = np.linalg.lstsq(design.matrix, fit.mode)[0].astype(float)
     coefficients[len(design.cells) :] = 0
     spreads = np.maximum(fit.mode.std(axis=0), 0.2 * scales)[rough.layout.varying]
     start = rough.coordinates(Parts(coefficients[None], spreads[None], fit.mode[None]))[0]

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
     from trialrig.analysis.fitting.dataset import Dataset
 
+# Of simulated people about their model's typical values, on the unbounded scale.
+SPREAD = 0.5
+
 
 class Learner:
     """Likelihood, gradient, simulation and trajectories all come from `predict` and `update`.
@@ -63,6 +66,8 @@ class Model:
     nests: Sequence[str] = ()
     # Where simulated people centre, for free parameters whose prior is too wide to be lifelike.
     typical: Mapping[str, float] = field(default_factory=dict)
+    # How widely simulated people differ in a parameter, as a multiple of the usual spread.
+    variation: Mapping[str, float] = field(default_factory=dict)
     # Free parameters that have one value for a whole group in a hierarchical fit.
     shared: Sequence[str] = ()
     # The class of models that it is compared in as a whole. By default each learner is a class.
@@ -87,6 +92,11 @@ class Model:
         with np.errstate(all="ignore"):
             typical = [prior.unbounded(self.typical.get(name, np.nan)) for name, prior in self.free.items()]
         return np.where(np.isfinite(typical), typical, centre)
+
+    def scatter(self, rng: np.random.Generator, count: int) -> Array:
+        """How `count` simulated people differ from their centre, on the unbounded scale."""
+        spreads = SPREAD * np.array([self.variation.get(name, 1.0) for name in self.free])
+        return rng.normal(0, spreads, (count, len(spreads)))
 
     def natural(self, u: Array) -> dict[str, Array]:
         """The free parameters' values, from their unbounded ones along the last axis."""

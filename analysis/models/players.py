@@ -14,9 +14,6 @@ from trialrig.experiments.engine.interfaces import Answer
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.seeds import stream
 
-# Of simulated people about their model's typical values, on the unbounded scale.
-SPREAD = 0.5
-
 
 class ModelPlayer:
     def __init__(self, model: Model, values: Mapping[str, float]) -> None:
@@ -55,7 +52,7 @@ class ModelPlayer:
 
 def draw_person(model: Model, rng: np.random.Generator) -> dict[str, float]:
     """One simulated person's values of the free parameters."""
-    u = model.centre() + SPREAD * rng.normal(size=len(model.free))
+    u = model.centre() + model.scatter(rng, 1)[0]
     return {name: float(value) for name, value in model.natural(u).items()}
 
 

@@ -121,8 +121,8 @@ class Reversal(Family):
         sticky: dict[str, Prior] = dict.fromkeys(acts_on[settings["stickiness"]], STICKINESS)
         two_rates: dict[str, Prior] = {"alpha_rew": RATE, "alpha_pun": RATE, "tau_reinf": SENSITIVITY}
         fixed = {"tau_stick": 0.0, "tau_side": 0.0, "initial_value": 0.0}
-        # People who err about as often as real ones: a near-perfect player tells no model from another.
-        typical = {"alpha_rew": 0.7, "alpha_pun": 0.25, "alpha": 0.5, "tau_reinf": 2.5, "tau_stick": 0.7}
+        # Real people learn faster from losses and often switch. A near-perfect player tells no model from another.
+        typical = {"alpha_rew": 0.35, "alpha_pun": 0.8, "alpha": 0.8, "tau_reinf": 4.2, "tau_stick": 0.5}
         return [
             Model("reversal.two-rates", _DELTA_RULE, two_rates, fixed, typical=typical),
             Model(
@@ -146,7 +146,7 @@ class Reversal(Family):
                 _EXPERIENCE_WEIGHTED,
                 {"phi": RATE, "rho": RATE, "beta": SENSITIVITY},
                 {"initial_value": 0.0, "initial_experience": 1.0},
-                typical={"phi": 0.7, "rho": 0.6, "beta": 3.0},
+                typical={"phi": 0.4, "rho": 0.7, "beta": 4.2},
             ),
         ]
 

@@ -46,9 +46,14 @@ def _splits(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [("", table)]
 
 
-def learning_curves(trials: pd.DataFrame, label: str, observed: pd.Series, predicted: pd.Series) -> str:
+def learning_curves(
+    trials: pd.DataFrame, label: str, observed: pd.Series, predicted: pd.Series, within: Sequence[str]
+) -> str:
+    """Trials are counted afresh wherever one of the columns `within` changes."""
     keys = [key for key in KEYS if key in trials]
-    position = trials.groupby(keys, sort=False).cumcount()
+    within = [name for name in within if name in trials]
+    spans = trials.groupby([*keys, *within], sort=False, dropna=False).ngroup()
+    position = trials.groupby(spans.diff().ne(0).cumsum()).cumcount()
     width = math.ceil((position.max() + 1) / _MAX_CURVE_POINTS)
     table = trials[keys].assign(x=position // width * width + 1, observed=observed, predicted=predicted)
     splits = _splits(table)
@@ -64,7 +69,7 @@ def learning_curves(trials: pd.DataFrame, label: str, observed: pd.Series, predi
         axis.plot(mean.index, mean["observed"], color=colour, lw=1.4, label="observed")
         axis.plot(mean.index, mean["predicted"], color=INK, lw=1.1, ls="--", label="model")
         axis.set(
-            xlabel="Trial",
+            xlabel=f"Trial within a {within[0]}" if within else "Trial",
             title=name,
             ylim=(0, 1.02) if observed.between(0, 1).sum() == observed.count() else None,
         )
@@ -157,7 +162,10 @@ def confusion(shares: pd.DataFrame) -> str:
 def onset_errors(errors_ms: Sequence[float], frame_ms: float) -> str:
     figure, (axis,) = panels(1, 1, 2.4)
     axis.hist(
-        np.clip(errors_ms, -3 * frame_ms, 3 * frame_ms), 72, (-3 * frame_ms, 3 * frame_ms), color=COLOURS[0]
+        np.clip(errors_ms, -3 * frame_ms, 3 * frame_ms),
+        72,
+        range=(-3 * frame_ms, 3 * frame_ms),
+        color=COLOURS[0],
     )
     for edge in (-frame_ms / 2, frame_ms / 2):
         axis.axvline(edge, color=INK, ls=":", lw=1)

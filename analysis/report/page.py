@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from trialrig.analysis.models.catalogue import families
 from trialrig.analysis.readers.studies import StudyData
 from trialrig.analysis.report import figures
 from trialrig.analysis.report.findings import findings, fit_warnings, timing_warnings
@@ -59,6 +60,7 @@ def _summary(table: pd.DataFrame, name: str, value: str, notes: Mapping[str, str
 def _family(results: FamilyResults) -> dict[str, Any]:
     best, module, estimates = results.best_model, measures_of(results.family), results.table("estimates")
     curves = module.curves(results.trials, results.trajectories[best]["prediction"]) if module else {}
+    within = families()[results.family].restart_on
     measures: Rows = []
     if module and results.measures is not None:
         keys = [column for column in results.measures if column not in module.DESCRIPTIONS]
@@ -75,7 +77,10 @@ def _family(results: FamilyResults) -> dict[str, Any]:
     return {
         "results": results,
         "participants": results.trials["participant"].nunique(),
-        "curves": [figures.learning_curves(results.trials, label, *pair) for label, pair in curves.items()],
+        "curves": [
+            figures.learning_curves(results.trials, label, seen, expected, within)
+            for label, (seen, expected) in curves.items()
+        ],
         "measures": measures,
         "hierarchical": [rows(table) for table in by_data(results.table("hierarchical"))],
         "group_estimates": rows(of_model(results.table("group_estimates"), best)),

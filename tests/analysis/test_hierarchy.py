@@ -1,0 +1,142 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from support.fitting import LINE, line_data, reversal_trials
+from support.studies import read_tsv
+from trialrig.analysis import pipeline
+from trialrig.analysis.fitting.dataset import Dataset
+from trialrig.analysis.fitting.estimation import fit_models
+from trialrig.analysis.fitting.likelihood import Likelihood
+from trialrig.analysis.hierarchy.design import Design
+from trialrig.analysis.hierarchy.fits import fit_group, rank
+from trialrig.analysis.hierarchy.posterior import Posterior
+from trialrig.analysis.hierarchy.sampling import arviz
+from trialrig.analysis.models.catalogue import families, find_models
+from trialrig.config.errors import InputError
+
+
+def test_draws_evidence_and_loo_match_a_normal_hierarchy_solved_by_quadrature():
+    data, model = line_data(8, 10), replace(LINE, shared=("slope",))
+    (separate,) = fit_models([model], data, "map")
+    found = fit_group(Likelihood(model, data), Design.of(data.series), separate, 1000, 0, lambda _: None)
+
+    x, y = data.fields["x"], data.fields["response"]
+    same_person = np.kron(np.eye(8), np.ones((10, 10)))
+    spreads = np.arange(0.01, 8, 0.02)
+
+    def covariance(spread):
+        return 4 + 0.25 * np.outer(x, x) + spread**2 * same_person + np.eye(80)
+
+    joint = np.array([stats.multivariate_normal(np.ones(80), covariance(s)).logpdf(y) for s in spreads])
+    joint += stats.halfnorm.logpdf(spreads, scale=2) + np.log(0.02)
+    weights, inverses = special.softmax(joint), np.linalg.inv([covariance(s) for s in spreads])
+    assert not found.doubts
+    assert 0 < found.evidence.error < 0.03
+    assert found.evidence.log == pytest.approx(special.logsumexp(joint), abs=4 * found.evidence.error)
+    means = found.summary.groupby("variable")["estimate"].first()
+    assert means["spread_level"] == pytest.approx(weights @ spreads, abs=0.04)
+    assert means["mean_slope"] == pytest.approx(weights @ (0.25 * x @ inverses @ (y - 1)), abs=0.015)
+    # Given the spread, a normal's leave-one-out residuals and variances come from its precision matrix.
+    variances = 1 / np.diagonal(inverses, axis1=1, axis2=2)
+    densities = stats.norm.pdf(inverses @ (y - 1) * variances, scale=np.sqrt(variances))
+    exact = -np.log(weights @ (1 / densities)).sum()
+    row = rank([found]).iloc[0]
+    assert row["elpd_loo"] == pytest.approx(exact, abs=0.7)
+    assert row["waic"] == pytest.approx(-2 * exact, abs=1.5)
+
+
+def test_the_density_of_a_mixed_design_with_a_score_is_the_plain_one_with_its_jacobian():
+    trials = reversal_trials(range(10, 38))
+    number = trials["participant"].str[1:].astype(int)
+    trials = trials.assign(participant=(number // 2).astype(str), condition=(number % 2).astype(str))
+    data, rng = Dataset.of(trials, families()["reversal"]), np.random.default_rng(0)
+    person = data.series["participant"].astype(int).to_numpy()
+    design = Design.of(data.series.assign(group=person % 2, score=person**2), ["tau_stick"])
+    (model,) = find_models(["reversal.one-rate-sticky"])
+    likelihood = Likelihood(model, data)
+    precision = rng.uniform(0, 5, (14, 3))
+    posterior = Posterior(likelihood, design, precision, rng.normal(size=(14, 3)))
+    density, x = posterior.density(), rng.normal(0, 0.5, posterior.size)
+    assert posterior.size == 4 * 3 + 1 + 3 + 14 * 3
+    value, gradient = density(x)
+    differences = [(density(x + step)[0] - density(x - step)[0]) / 2e-6 for step in 1e-6 * np.eye(len(x))]
+    np.testing.assert_allclose(gradient, differences, atol=1e-5)
+
+    parts = posterior.parts(x[None])
+    np.testing.assert_allclose(posterior.coordinates(parts)[0], x, atol=1e-10)
+    coefficients, spreads, u = (part[0] for part in parts)
+    scores = stats.zscore(np.arange(14) ** 2, ddof=1)[person]
+    offsets = u - coefficients[2 * (person % 2) + np.tile([0, 1], 14)] - np.outer(scores, coefficients[4])
+    np.testing.assert_allclose(offsets[::2], offsets[1::2], atol=1e-12)
+    expected = likelihood.over(np.arange(28))(u[None])[0].sum() + stats.norm.logpdf(coefficients[4, 2])
+    expected += sum(
+        prior.log_density(coefficients[:4, k])[0].sum() for k, prior in enumerate(model.free.values())
+    )
+    expected += (stats.halfnorm.logpdf(spreads) + np.log(spreads)).sum()
+    expected += (
+        stats.norm.logpdf(offsets[::2], scale=spreads).sum() - 0.5 * np.log(precision + spreads**-2).sum()
+    )
+    assert value == pytest.approx(expected)
+
+
+@pytest.fixture
+def two_groups(tmp_path):
+    """Drug lowers stickiness by 1.5, and each SD of the score raises it by 0.6. One person has no score."""
+    score, drug = stats.zscore(np.arange(21.0)), np.arange(21) % 2
+    trials = reversal_trials([100] * 21, sticky=1 - 1.5 * drug + 0.6 * score)
+    trials.assign(choice=trials["choice"] + 1).drop(columns="left_option").to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    people = {"participant_id": [f"sub-p{n}" for n in range(21)], "arm": np.where(drug, "<i>drug", "control")}
+    pd.DataFrame(people | {"stai": [np.nan, *(40 + 9 * score[1:])]}).to_csv(tmp_path / "p.csv", index=False)
+
+    def fit(models, **options):
+        columns = {"group": "arm", "score": "stai"}
+        options = {"people": tmp_path / "p.csv", "score_on": ["tau_stick"], "recovery": False} | options
+        return pipeline.fit(tmp_path / "t.csv", models, tmp_path / "out", columns, "hierarchical", **options)
+
+    return fit
+
+
+def test_planted_effects_of_a_group_and_a_score_are_found(two_groups):
+    report = two_groups(["reversal.one-rate-sticky"])
+    contrasts = read_tsv(report.with_name("contrasts.tsv")).set_index(["parameter", "contrast"])
+    for contrast, planted in (("control minus <i>drug", 1.5), ("slope on the score", 0.6)):
+        row = contrasts.loc["tau_stick", contrast]
+        assert row["excludes_zero"] == 95
+        assert (
+            row["hdi_low_95"] < row["hdi_low_75"] < row["estimate"] < row["hdi_high_75"] < row["hdi_high_95"]
+        )
+        assert row["estimate"] == pytest.approx(planted, abs=0.35)
+    assert len(contrasts) == 4
+    page = report.read_text(encoding="utf-8")
+    assert "tau_stick, control minus &lt;i&gt;drug" in page and "<i>" not in page
+    assert "Not converged" not in page and "because they have no score: p0." in page
+    saved = arviz.from_netcdf(report.parent / "posteriors" / "reversal.one-rate-sticky.nc")
+    assert saved.posterior["tau_stick"].shape[::2] == (4, 20)
+    estimates = read_tsv(report.with_name("estimates.tsv")).query("parameter == 'tau_stick'")
+    np.testing.assert_allclose(estimates["estimate"], saved.posterior["tau_stick"].mean(["chain", "draw"]))
+
+
+def test_a_fit_that_has_not_converged_says_so_first_and_finds_nothing(two_groups):
+    report = two_groups(["reversal.one-rate-sticky"], draws=15)
+    page = report.read_text(encoding="utf-8")
+    assert page.index("Not converged") < page.index("Findings")
+    assert "95 % HDI" not in page
+    assert read_tsv(report.with_name("contrasts.tsv"))["excludes_zero"].isna().all()
+    assert not read_tsv(report.with_name("hierarchical.tsv"))["converged"].any()
+
+
+def test_bad_designs_are_refused(two_groups, tmp_path):
+    with pytest.raises(InputError, match="tau_stick"):
+        two_groups(["reversal"], score_on=["tau_stik"])
+    with pytest.raises(InputError, match=r"No values under '(arm|stai)' were found in t\.csv"):
+        two_groups(["reversal"], people=None)
+    with pytest.raises(InputError, match="at least 3 participants"):
+        Design.of(pd.DataFrame({"participant": ["a", "b"]}))
+    with pytest.raises(InputError, match="the same score"):
+        Design.of(pd.DataFrame({"participant": list("abc"), "score": 1.0}))
