@@ -12,6 +12,7 @@ from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
 from trialrig.analysis.fitting.trajectories import replay
 from trialrig.analysis.models.catalogue import find_models
+from trialrig.analysis.models.players import make_players
 from trialrig.analysis.models.wheel import FAMILY
 from trialrig.analysis.models.wheel.divergence import StudentT, student_t_kl
 from trialrig.analysis.readers.studies import as_roles
@@ -19,6 +20,7 @@ from trialrig.config.errors import InputError
 
 BASELINE = {"n0": 2, "k0": 1, "xi0": 30, "psi0": math.sqrt(1800), "memory": 1, "tau": 0.1}
 ONE_WHEEL = {"risk": 0, "width": 0, "choice": 1, "angle": [60, -20, 100, 5]}
+PRACTICE = "steps: {wheel: {task: wheel, shocks: false}}"
 MODELS = find_models(["wheel"])
 
 
@@ -30,7 +32,7 @@ def replayed(variant, columns, settings=None, **values):
 
 @pytest.fixture(scope="module")
 def played():
-    plans = [plan_from("steps: {wheel: {task: wheel, shocks: false}}", seed=seed) for seed in range(2)]
+    plans = [plan_from(PRACTICE, seed=seed) for seed in range(2)]
     trials = pd.concat(logs(simulated(plan), "wheel").assign(participant=str(plan.seed)) for plan in plans)
     return Dataset.of(as_roles(trials, FAMILY), FAMILY)
 
@@ -157,7 +159,23 @@ def test_no_model_fits_worse_than_one_that_it_contains(played):
         assert fit.n_trials.tolist() == [160, 160]
         for inner in fit.model.nests:
             assert (fit.loglik >= fits[inner].loglik - 1e-6).all(), (fit.model.name, inner)
-    assert fits["wheel.bayes-shared-bias"].loglik.sum() > fits["wheel.assoc-outcome-bias-boost"].loglik.sum()
+    for seed, fitted in enumerate(fits["wheel.bayes-shared-bias"].loglik):
+        truth = make_players(plan_from(PRACTICE, seed=seed))["wheel"].values
+        own = played.trials.query(f"participant == '{seed}'")
+        assert fitted > replayed("bayes-shared-bias", own, truth)["loglik"].sum()
+
+
+def test_simulated_choices_follow_the_probabilities_that_the_likelihood_gives_them():
+    tables = []
+    for seed in range(10):
+        plan = plan_from(PRACTICE, seed=seed)
+        trials = as_roles(logs(simulated(plan), "wheel"), FAMILY)
+        replay_at_truth = replayed("bayes-shared-bias", trials, make_players(plan)["wheel"].values)
+        tables.append(replay_at_truth.assign(choice=trials["choice"]).dropna(subset="choice"))
+    table = pd.concat(tables)
+    line = stats.linregress(table["prediction"], table["choice"])
+    assert line.stderr < 0.05
+    assert line.slope == pytest.approx(1, abs=3 * line.stderr)
 
 
 @pytest.mark.parametrize(("row", "message"), [("20,25", "not 25"), ("270,0.25", "not 270")])

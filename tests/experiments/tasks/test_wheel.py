@@ -74,7 +74,7 @@ def test_screens_come_in_order_and_last_as_planned(whole):
 
 
 def test_the_model_learns_and_rates_the_risky_wheels_higher():
-    tables = [logs(simulated(plan_from(PRACTICE, seed=seed)), "wheel") for seed in range(4)]
+    tables = [logs(simulated(plan_from(PRACTICE, seed=seed)), "wheel") for seed in range(16)]
     for column, sign in (("rating", 1), ("overall_rating", 1), ("gambled", -1)):
         gaps = []
         for table in tables:
