@@ -23,7 +23,7 @@ class Watch:
         self.plan = plan
         self.progress = earlier.progress if earlier else Progress()
         self.expected_s: Mapping[str, Sequence[float]] = {}
-        self.state = "Opening the participant's window"
+        self.state = "Opening the display"
         self.run: Record | None = None
         self.row: int | None = None
         self.onset: Record | None = None
@@ -52,7 +52,7 @@ class Watch:
                 self.run, self.row, self.state = record, None, "Running"
                 self.in_run = True
                 if record["scanned"]:
-                    self.state = "Do not start the scan yet"
+                    self.state = "Do not scan yet"
                 self.pulses = self.late_frames = self.misses_in_a_row = 0
                 self._pulses_ns.clear()
             case "run_end":
@@ -159,9 +159,9 @@ def log_line(record: Record) -> str | None:
             return f"The rest of {record['step']} is skipped."
         case "note":
             return f"Note: {record['text']}"
-        case "alarm":
+        case "alarm" | "scan_ended":
             return str(record["message"])
-        case "shock":
+        case "shock" if record["event"] not in ("requested", "firing"):
             return str(record["text"])
         case "verdict":
             faults = " ".join(finding.text for finding in record["findings"] if not finding.ok)

@@ -30,7 +30,7 @@ class Readings(QWidget):
         self.step, self.trial, self.time_left = Reading("Step"), Reading("Trial"), Reading("Time left")
         self.scanner, self.frames = Reading("Pulses"), Reading("Late frames")
         self.markers, self.shocks = Reading("Markers"), Reading("Shocks")
-        shares = {self.step: 6, self.trial: 5, self.time_left: 5, self.scanner: 4, self.frames: 4}
+        shares = {self.step: 6, self.trial: 5, self.time_left: 5, self.scanner: 4, self.frames: 5}
         shares |= {self.markers: 4, self.shocks: 6}
         self.setLayout(row(*((reading.frame, share) for reading, share in shares.items()), gap_px=8))
 

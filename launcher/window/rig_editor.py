@@ -194,7 +194,7 @@ class RigEditor(QWidget):
     def _hear_port(self, record: Record) -> None:
         if record["type"] == "other_input" and record["down"]:
             self._hear(record["button"], record["t_ns"])
-        elif record["type"] in ("alarm", "unknown_input"):
+        elif record["type"] == "unknown_input" or record.get("kind") == "device_lost":
             self.heard.add(describe(record) or "")
 
     def _hear(self, pressed: str, t_ns: int) -> None:

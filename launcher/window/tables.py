@@ -41,7 +41,7 @@ class Table(QTableWidget):
         across, down = self.horizontalHeader(), self.verticalHeader()
         assert across is not None and down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        across.setSectionResizeMode(len(headings) - 1, QHeaderView.ResizeMode.Stretch)
+        across.setStretchLastSection(True)
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         across.setHighlightSections(False)
         across.setVisible(any(headings))
@@ -49,6 +49,7 @@ class Table(QTableWidget):
         down.setMinimumSectionSize(26)
         down.setDefaultSectionSize(26)
         if wrap:
+            across.setSectionResizeMode(len(headings) - 1, QHeaderView.ResizeMode.Stretch)
             down.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             across.sectionResized.connect(self.resizeRowsToContents)
 

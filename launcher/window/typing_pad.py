@@ -23,7 +23,7 @@ class TypingPad(QWidget):
         self.field.setProperty("role", role)
         self.field.setMaxLength(500)
         self.field.returnPressed.connect(self._enter)
-        self._hint = label("", "hint", wrap=True)
+        self._hint = label("", "hint")
         self._digits = holder(
             row(*map(self._key, _DIGITS), button("⌫", self.field.backspace, "key"), gap_px=3)
         )

@@ -36,10 +36,10 @@ class Operator:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def until(self, condition):
-        def check():
-            assert condition(), self.text()
-
-        self.qtbot.waitUntil(check, timeout=PATIENCE_MS)
+        try:
+            self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        except self.qtbot.TimeoutError:
+            raise AssertionError(f"It never happened. The window reads:\n{self.text()}") from None
 
     def text(self):
         return "\n".join(one.text() for one in self.window.findChildren(QLabel) if one.isVisible())

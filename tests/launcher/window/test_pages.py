@@ -77,7 +77,8 @@ def test_a_repeat_is_warned_of_and_a_mistyped_id_corrected(operator, write):
 
 def test_a_bad_file_is_a_sentence_and_blocks_the_start(operator, write):
     operator.pick_file("New…", operator.study)
-    operator.pick_file("File…", write("p.yaml", "extends: reversal\nstepz: 1\n"))
+    bad = write("p.yaml", "extends: reversal\nstepz: 1\n")
+    operator.pick_file("File…", bad, operator.window.study.protocols.parent())
     operator.reads("p.yaml, line 2: stepz: unknown key 'stepz'. Did you mean 'steps'?")
     assert not operator.window.side.rehearse.isEnabled()
 

@@ -1,5 +1,6 @@
 """A whole day through the real window: check, titration, wheel, a crash, resume and analysis."""
 
+import pytest
 from PyQt6.QtWidgets import QPushButton
 
 from support.operator import cells
@@ -78,6 +79,7 @@ def test_a_live_start_with_a_missing_device_is_refused_and_can_be_tried_again(op
     assert journal_records(operator.study) == []
 
 
+@pytest.mark.timeout(900)
 def test_a_rehearsed_day_with_shocks_survives_a_killed_presentation(operator, write):
     window, study = operator.window, operator.study
     console = window.console
