@@ -44,7 +44,10 @@ def climb(
                 for i in range(size):
                     step[slot, i] = 0.0
                     for j in range(size):
-                        inverse[slot, i, j] = i == j
+                        inverse[slot, i, j] = 0.0
+                    # BFGS soon corrects a guess that is too wide, such as a normal prior's variance.
+                    square = problem.densities[i, 2]
+                    inverse[slot, i, i] = -0.5 / square if square else 1.0
             if rows[slot] >= 0:
                 busy = True
                 for i in range(size):

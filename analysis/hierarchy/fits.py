@@ -52,7 +52,7 @@ def fit_group(
             report(f"With {count} draws a chain, {'; '.join(doubts)}")
     except NoStartError:
         return None
-    density, people = posterior.density(), posterior.layout.pull.shape
+    people = posterior.layout.pull.shape
     blocks = [posterior.group_size, *[people[1]] * (people[0] if people[1] else 0)]
     return GroupFit(
         fit.model,
@@ -62,7 +62,7 @@ def fit_group(
         summaries.contrasts(data, design, list(fit.model.free), converged=not doubts),
         parts.u.mean(axis=0),
         summaries.pointwise(likelihood, parts.u),
-        bridge(lambda x: density(x)[0], chains.x, blocks, np.random.default_rng(seed)),
+        bridge(posterior.folded_density(), chains.x, blocks, np.random.default_rng(seed)),
     )
 
 

@@ -1,9 +1,12 @@
 """The joint density of a hierarchy, with every constant and Jacobian, in coordinates that are easy to sample.
 
-The coordinates are the coefficients, the logarithms of the spreads, and a `z` for each person and parameter.
+The coordinates are the coefficients, the spreads, and a `z` for each person and parameter.
 Given a rough normal likelihood for that person's parameter, `z` is its standardised conditional posterior.
 That is the non-centred form where the data say little and the centred form where they say much. A poor
 approximation only slows the sampler: the density is exact whatever it is.
+
+A spread may pass through zero, where its logarithm would have a long tail that is slow to explore. The density
+is the same with a spread and its `z` negated, and `fold` turns such draws back.
 """
 
 import math
@@ -84,12 +87,25 @@ class Posterior:
         fixed = (self._data, self._lengths, *problem, *memory, *self.layout)
         return lambda x: _unpack_and_score(x, *fixed)
 
+    def fold(self, x: Array) -> Array:
+        """The same draws [..., size] with positive spreads."""
+        count = len(self.layout.columns)
+        signs = np.sign(x[..., count : self.group_size])
+        return np.concatenate(
+            [x[..., :count], x[..., count:] * np.tile(signs, 1 + len(self.layout.pull))], -1
+        )
+
+    def folded_density(self) -> Callable[[Array], float]:
+        """The log density that integrates to the evidence."""
+        density, spreads = self.density(), slice(len(self.layout.columns), self.group_size)
+        return lambda x: density(x)[0] if (x[spreads] > 0).all() else -math.inf
+
     def parts(self, x: Array) -> Parts:
-        """From coordinates [draw, size]."""
+        """From folded coordinates [draw, size]."""
         layout, count = self.layout, len(self.layout.columns)
         coefficients = np.zeros((len(x), layout.matrix.shape[1], len(self.likelihood.model.free)))
         coefficients[:, layout.columns, layout.parameters] = x[:, :count]
-        spreads = np.exp(x[:, count : self.group_size])
+        spreads = x[:, count : self.group_size]
         shift, scale = self._conditional(coefficients, spreads)
         offsets = shift + scale * x[:, self.group_size :].reshape(shift.shape)
         u = self.design.matrix @ coefficients
@@ -102,7 +118,7 @@ class Posterior:
         offsets = self.design.person_means(u - self.design.matrix @ coefficients)[..., layout.varying]
         shift, scale = self._conditional(coefficients, spreads)
         z = ((offsets - shift) / scale).reshape(len(u), -1)
-        return np.column_stack([coefficients[:, layout.columns, layout.parameters], np.log(spreads), z])
+        return np.column_stack([coefficients[:, layout.columns, layout.parameters], spreads, z])
 
     def _conditional(self, coefficients: Array, spreads: Array) -> tuple[Array, Array]:
         layout = self.layout
@@ -132,16 +148,18 @@ def _unpack_and_score(x: Array, data: Array, lengths: Indices, *rest: Any) -> tu
         for p in range(people):
             centres[parameters[h], p] += person_matrix[p, columns[h]] * x[h]
     for j, k in enumerate(varying):
-        inverse = math.exp(-2.0 * x[count + j])
-        ratio = 1.0 / (inverse * scales[j] * scales[j])
-        total += 0.5 * math.log(2.0 / math.pi) - math.log(scales[j]) - 0.5 * ratio + x[count + j]
-        total -= people * (x[count + j] + 0.5 * math.log(2.0 * math.pi))
-        gradient[count + j] = 1.0 - ratio - people
+        spread = x[count + j]
+        inverse, ratio = 1.0 / (spread * spread), (spread / scales[j]) ** 2
+        total += 0.5 * math.log(2.0 / math.pi) - math.log(scales[j]) - 0.5 * ratio
+        total -= people * 0.5 * math.log(2.0 * math.pi)
+        # With respect to the spread's logarithm, until the end.
+        gradient[count + j] = -ratio - people
         for p in range(people):
-            deviation = deviations[k, p] = 1.0 / math.sqrt(precision[p, j] + inverse)
+            shrinkage = 1.0 / math.sqrt(1.0 + precision[p, j] * spread * spread)
+            deviation = deviations[k, p] = spread * shrinkage
             shift = deviation * (pull[p, j] - precision[p, j] * centres[k, p])
             offsets[k, p] = deviation * (shift + x[first_z + p * len(varying) + j])
-            total += math.log(deviation) - 0.5 * offsets[k, p] * offsets[k, p] * inverse
+            total += math.log(shrinkage) - 0.5 * offsets[k, p] * offsets[k, p] * inverse
     u, by_slot = memory.u, memory.gradient
     for block in range(len(data)):
         first = block * slots
@@ -162,7 +180,7 @@ def _unpack_and_score(x: Array, data: Array, lengths: Indices, *rest: Any) -> tu
     # From here on, `centres` holds the gradient with respect to itself.
     centres[:] = 0.0
     for j, k in enumerate(varying):
-        inverse = math.exp(-2.0 * x[count + j])
+        inverse = 1.0 / (x[count + j] * x[count + j])
         for p in range(people):
             z, offset, deviation = x[first_z + p * len(varying) + j], offsets[k, p], deviations[k, p]
             slope, share = slopes[k, p] - offset * inverse, deviation * deviation * inverse
@@ -170,6 +188,7 @@ def _unpack_and_score(x: Array, data: Array, lengths: Indices, *rest: Any) -> tu
             gradient[count + j] += share * (1.0 + slope * (2.0 * offset - deviation * z))
             gradient[count + j] += offset * offset * inverse
             centres[k, p] = -slope * (1.0 - share)
+        gradient[count + j] /= x[count + j]
     for h in range(count):
         for p in range(people):
             gradient[h] += person_matrix[p, columns[h]] * centres[parameters[h], p]

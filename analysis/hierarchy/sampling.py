@@ -25,7 +25,7 @@ _PILOT_WARM_UP, _PILOT_DRAWS = 150, 100
 
 class Chains(NamedTuple):
     posterior: Posterior
-    # [chain, draw, coordinate]
+    # [chain, draw, coordinate], folded
     x: Array
     sample_stats: Any
 
@@ -108,4 +108,4 @@ def _run(
     # nutpie answers Ctrl+C by returning the draws that it has.
     if x.shape[:2] != (chains, draws) or np.isnan(x).any():
         raise KeyboardInterrupt
-    return Chains(posterior, x, trace.sample_stats)
+    return Chains(posterior, posterior.fold(x), trace.sample_stats)

@@ -66,6 +66,9 @@ def test_the_density_of_a_mixed_design_with_a_score_is_the_plain_one_with_its_ja
     differences = [(density(x + step)[0] - density(x - step)[0]) / 2e-6 for step in 1e-6 * np.eye(len(x))]
     np.testing.assert_allclose(gradient, differences, atol=1e-5)
 
+    assert (x[13:16] < 0).any()
+    x = posterior.fold(x)
+    assert posterior.folded_density()(x) == pytest.approx(value)
     parts = posterior.parts(x[None])
     np.testing.assert_allclose(posterior.coordinates(parts)[0], x, atol=1e-10)
     coefficients, spreads, u = (part[0] for part in parts)
@@ -76,7 +79,7 @@ def test_the_density_of_a_mixed_design_with_a_score_is_the_plain_one_with_its_ja
     expected += sum(
         prior.log_density(coefficients[:4, k])[0].sum() for k, prior in enumerate(model.free.values())
     )
-    expected += (stats.halfnorm.logpdf(spreads) + np.log(spreads)).sum()
+    expected += stats.halfnorm.logpdf(spreads).sum()
     expected += (
         stats.norm.logpdf(offsets[::2], scale=spreads).sum() - 0.5 * np.log(precision + spreads**-2).sum()
     )
