@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageChops
+
+# Shows a picture with plain, patterned, half-clear and clear parts, and saves it as painted and as shown.
+SHOW = """
+import os, sys
+from PIL import ImageGrab
+from trialrig.config.rig import Display, Rig
+from trialrig.experiments.engine.interfaces import Screen
+from trialrig.experiments.protocols import load_protocol
+from trialrig.stimulus.drawing import Drawing
+from trialrig.stimulus.painting import paint
+from trialrig.stimulus.pictures import Box, Circle, Picture, Place, Text
+from trialrig.stimulus.window import Window
+
+picture = Picture(Box(0.5, 0.3, 0.2, 0.1, "#c04010"), Circle(0.2, -0.2, line="#20e080"), Text("Gamble or not"))
+
+class Card(Drawing):
+    background = "#000000"
+
+    def card(self):
+        return [Place(picture, 0.1, -0.05)]
+
+rig = Rig(display=Display(mirror_horizontal=sys.argv[1] == "True"), sound="none", pointer=False)
+window = Window(rig, load_protocol("words").protocol, [], False)
+for _ in range(3):
+    window.flip(Screen(Card(None, []), "card", {}), 0.0, True)
+ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save("shown.png")
+paint(picture, window.description["field_height_px"]).image.save("painted.png")
+window.close()
+"""
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_the_window_shows_a_picture_pixel_for_pixel(display, tmp_path, mirror):
+    done = subprocess.run([sys.executable, "-c", SHOW, str(mirror)], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    painted, shown = Image.open(tmp_path / "painted.png"), Image.open(tmp_path / "shown.png").convert("RGB")
+    painted = Image.alpha_composite(Image.new("RGBA", painted.size, "black"), painted).convert("RGB")
+    if mirror:
+        shown = shown.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    painted, shown = (image.crop(image.getbbox()) for image in (painted, shown))
+    assert painted.size == shown.size
+    assert np.max(ImageChops.difference(painted, shown)) <= 1
