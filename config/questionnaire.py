@@ -12,6 +12,8 @@ from trialrig.config.schema import Schema, fault_at
 MAX_ANSWERS = 80
 # A scale is prorated while no more than this share of its items is unanswered.
 MAX_MISSING = 0.1
+# Begins the logged columns of a step's `ratings`: a questionnaire inside another task.
+RATING_PREFIX = "rating_"
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
@@ -53,6 +55,8 @@ class Key(Schema):
     total: bool = True
     score: Literal["sum", "mean"] = "sum"
     cut_off: float | None = None
+    # Each scale is also given as its change from the mean of this many first occasions in the session.
+    baseline_occasions: Annotated[int, Field(ge=0, le=100)] = 0
     flags: dict[int, FlagRule] = {}
     # Items that are not scored: the answer's text is kept, in a column of this name.
     facts: dict[int, Name] = {}
@@ -76,6 +80,9 @@ class Key(Schema):
     def keyed(self, item: int, value: float) -> float:
         values = self.values_of(item)
         return min(values) + max(values) - value if item in self.reversed else value
+
+    def raises_flag(self, item: int, value: float | str | None) -> bool:
+        return item in self.flags and value is not None and float(value) > self.flags[item].above
 
     def limits(self, scale: str) -> tuple[float, float]:
         items = self.scales[scale]
@@ -116,6 +123,7 @@ class Key(Schema):
         if "values" not in self.model_fields_set and len(self.facts) < self.items:
             raise fault_at("items", "also give `values`: what each answer is worth, such as [1, 2, 3, 4].")
         columns = [*_RESERVED, "total", *map(self.column, self.numbers), *self.subscales]
+        columns += [f"{scale}_change" for scale in self.scales if self.baseline_occasions]
         for name in (*self.subscales, *self.facts.values()):
             if columns.count(name) > 1:
                 raise fault_at(

@@ -1,5 +1,7 @@
 """Errors, response times and switches in volatile reward learning (Hein 2021)."""
 
+import math
+
 import pandas as pd
 
 from trialrig.analysis.fitting.dataset import KEYS
@@ -56,14 +58,23 @@ def _by_trial(trials: pd.DataFrame) -> dict[str, pd.Series]:
         values |= {
             f"block_{block}_{name}": values[name].where(trials["block"] == block) for name in _BY_BLOCK
         }
-    return values | ({"rated_anxiety": trials["rating_anxiety"]} if "rating_anxiety" in trials else {})
+    return values
+
+
+def _played(trials: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows of ratings, which are no misses."""
+    return trials.dropna(subset="p_blue") if "p_blue" in trials else trials
 
 
 def measures(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each participant and condition. What the log cannot give is left out."""
     keys = [trials[key] for key in KEYS if key in trials]
-    means = pd.DataFrame(_by_trial(trials)).groupby(keys, sort=False).mean().dropna(axis="columns", how="all")
-    misses = trials["choice"].isna().groupby(keys, sort=False).sum()
+    played = _played(trials)
+    values = pd.DataFrame(_by_trial(played), trials.index).assign(
+        rated_anxiety=trials.get("rating_anxiety", math.nan)
+    )
+    means = values.groupby(keys, sort=False).mean().dropna(axis="columns", how="all")
+    misses = played["choice"].isna().groupby(keys, sort=False).sum()
     return pd.concat([misses.rename("misses"), means], axis="columns").reset_index()
 
 

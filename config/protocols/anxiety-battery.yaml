@@ -8,7 +8,8 @@ steps:
         Welcome.
 
         There are four tasks, and then some questions about you.
-        Each task is explained before it starts, and you can rest before any of them.
+        Each task is explained before it starts,
+        and you can rest before any of them.
   questions_intro:
     task: instructions
     pages:

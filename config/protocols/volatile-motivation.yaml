@@ -33,7 +33,7 @@ steps:
   comprehension:
     task: quiz
     questions:
-      - ask: Suppose that blue wins on 70% of turns. How often does orange win?
+      - ask: "Suppose that blue wins on 70% of turns.\nHow often does orange win?"
         correct: 30% of turns
         wrong: 70% of turns
         explanation: Exactly one colour wins on each turn, so orange wins whenever blue does not.

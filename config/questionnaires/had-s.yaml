@@ -5,6 +5,7 @@ items: 4
 values: [1, 2, 3]
 total: false
 score: mean
+baseline_occasions: 2
 subscales:
   anxiety: [1, 2]
   control: [3, 4]

@@ -1,13 +1,14 @@
 """Questionnaire scores as BIDS: each occasion in its session's beh/, and a person's first in phenotype/."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from trialrig.config.questionnaire import MAX_MISSING, Key
+from trialrig.config.questionnaire import MAX_MISSING, RATING_PREFIX, Key
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.study.files import MISSING, write_json, write_tsv
@@ -38,12 +39,18 @@ class Occasion(NamedTuple):
 
 def questionnaires_of(session: RecordedSession) -> list[Occasion]:
     """In the order given. The session's attention checks, if it has any, come last as one more."""
-    occasions, passes = [], []
+    given, passes = [], []
     for step, run in {run.step: run for run in session.runs if run.task == "questionnaire"}.items():
         logs = [trial["log"] for trial in session.progress.trials(step)]
         passes += [log["passed"] for log in logs if "passed" in log]
         if any(log.get("answer") is not None for log in logs):
-            occasions.append(_occasion(session.who, run, logs))
+            complete = len(logs) == len(run.header["schedules"][step])
+            given.append(
+                (session.runs.index(run), _occasion(session.who, step, run.settings, logs, complete))
+            )
+    given += [(index, each) for index, run in enumerate(session.runs) for each in _ratings(session.who, run)]
+    occasions = [occasion for _, occasion in sorted(given, key=lambda pair: pair[0])]
+    _add_changes(session, occasions)
     if passes:
         failed = passes.count(0)
         values = {"checks": len(passes), "failed": failed, "inattentive": int(failed > MAX_FAILED_CHECKS)}
@@ -51,19 +58,59 @@ def questionnaires_of(session: RecordedSession) -> list[Occasion]:
     return occasions
 
 
-def _occasion(who: SessionId, run: Run, logs: list[dict[str, Any]]) -> Occasion:
-    key, paper = Key.model_validate(run.settings["key"]), run.settings["paper"]
+def _ratings(who: SessionId, run: Run) -> Iterator[Occasion]:
+    """Each time that a questionnaire was given inside a run of another task."""
+    form = run.settings.get("ratings")
+    if not (isinstance(form, dict) and form.get("key")):
+        return
+    for trial in run.trials:
+        if logs := [
+            {"item": name.removeprefix(RATING_PREFIX), "answer": answer}
+            for name, answer in trial["log"].items()
+            if name.startswith(RATING_PREFIX)
+        ]:
+            yield _occasion(who, run.step, form, logs, complete=True)
+
+
+def _add_changes(session: RecordedSession, occasions: Sequence[Occasion]) -> None:
+    """The baseline is the protocol's first occasions. If one was not taken, no later one stands in."""
+    steps = session.header["protocol"]["steps"]
+    order = [
+        part for slot in session.header["protocol"]["order"] for entry in slot for part in entry.split("+")
+    ]
+    by_step = {occasion.values["step"]: occasion.values for occasion in occasions}
+    for occasion in occasions:
+        form = steps[occasion.values["step"]]
+        key = Key.model_validate(form.get("ratings", form)["key"])
+        first = [
+            by_step.get(step, {})
+            for step in order
+            if step in session.header["schedules"] and steps[step].get("instrument") == key.name
+        ][: key.baseline_occasions]
+        for scale in key.scales if key.baseline_occasions else ():
+            score, *baseline = (values.get(scale) for values in (occasion.values, *first))
+            taken = [value for value in baseline if value is not None]
+            if score is not None and len(taken) == key.baseline_occasions:
+                occasion.values[f"{scale}_change"] = round(score - fmean(taken), 4)
+
+
+def _occasion(
+    who: SessionId, step: str, form: dict[str, Any], logs: list[dict[str, Any]], complete: bool
+) -> Occasion:
+    key, paper = Key.model_validate(form["key"]), form.get("paper")
     answers = {log["item"]: log["answer"] for log in logs if "answer" in log}
     items = {column: answers.get(column) for column in map(key.column, key.numbers)}
     scores = {scale: answers.get(scale) for scale in key.scales} if paper else key.scores(answers)
-    values: dict[str, Any] = {"step": run.step, "source": "paper" if paper else "screen", **scores}
+    values: dict[str, Any] = {"step": step, "source": "paper" if paper else "screen", **scores}
+    values |= {f"{scale}_change": None for scale in key.scales if key.baseline_occasions}
     if key.cut_off is not None:
         values["above_cut_off"] = None if (total := scores["total"]) is None else int(total > key.cut_off)
     if key.flags:
         asked = any(items[key.column(item)] is not None for item in key.flags)
-        values["flagged"] = int(any(log.get("flagged") for log in logs)) if asked else None
+        values["flagged"] = (
+            int(any(key.raises_flag(item, items[key.column(item)]) for item in key.flags)) if asked else None
+        )
     values["answered"] = None if paper else sum(value is not None for value in items.values())
-    complete = len(logs) == len(run.header["schedules"][run.step])
     return Occasion(who, key.name, values | items, _sidecar(key), complete)
 
 
@@ -79,6 +126,11 @@ def _sidecar(key: Key) -> dict[str, Any]:
             f"The {key.score} of items {', '.join(map(str, items))}, after reversal. Prorated if up to "
             f"{MAX_MISSING:.0%} of them have no answer; n/a if more."
         )
+        if key.baseline_occasions:
+            about[f"{scale}_change"] = (
+                f"{scale}, minus its mean over the session's first {key.baseline_occasions} occasions; n/a if "
+                "one of those was not taken."
+            )
     if key.cut_off is not None:
         about["above_cut_off"] = f"1 if the total is above {key.cut_off:g}, else 0."
     if key.flags:

@@ -139,10 +139,11 @@ def answer_check(
 
 
 def flag_if_due(key: Key, item: int, value: float | str | None) -> Generator[Action, Any, bool]:
-    rule = key.flags.get(item)
-    if rule is None or value is None or float(value) <= rule.above:
+    if value is None or not key.raises_flag(item, value):
         return False
-    yield Flag(f"{key.description}, item {item}, was answered with {float(value):g}. {rule.meaning}")
+    yield Flag(
+        f"{key.description}, item {item}, was answered with {float(value):g}. {key.flags[item].meaning}"
+    )
     return True
 
 

@@ -22,7 +22,7 @@ class _Page(NamedTuple):
 
 def _page(question: str, options: list[str]) -> _Page:
     columns = 1 if len(options) <= _MAX_IN_A_COLUMN else _GRID_COLUMNS
-    pitch_x, pitch_y = _WIDTH / columns, min(0.09, _HEIGHT / -(-len(options) // columns))
+    pitch_x, pitch_y = _WIDTH / columns, min(0.11, _HEIGHT / -(-len(options) // columns))
     width, height = pitch_x - 0.01, pitch_y * 0.86
     return _Page(
         Picture(Text(question, y=0.23, size=0.04, bold=True, width=1.2, max_height=0.16)),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trialrig.config.questionnaire import RATING_PREFIX
 from trialrig.experiments.engine.actions import Ask, Choose, Show
 from trialrig.experiments.task import Column, Context, Log, Payment, State, Task, Trial
 from trialrig.experiments.tasks.questionnaire.asking import fill_in, missing_wording
@@ -49,13 +50,18 @@ class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
             self.columns = {
                 **self.columns,
                 **{
-                    f"rating_{name}": Column(f"{key.description}: {name}, as rated after this trial.")
+                    f"{RATING_PREFIX}{name}": Column(f"{key.description}: {name}, in a row of ratings.")
                     for name in (*map(key.column, key.numbers), *key.scales)
                 },
             }
 
     def schedule(self, rng: np.random.Generator) -> list[VolatileRow]:
-        return make_schedule(self.settings, self.context.group, rng)
+        rows, every = [], self.settings.rate_every if self._rates else None
+        for played, row in enumerate(make_schedule(self.settings, self.context.group, rng), 1):
+            rows.append(row)
+            if every and played % every == 0:
+                rows.append(row.model_copy(update={"ratings": True}))
+        return rows
 
     def opening_question(self) -> Ask | None:
         return missing_wording(self.settings.ratings) if self.settings.rate_every else None
@@ -68,6 +74,9 @@ class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
         return Payment(self._points(state) / rate, self.settings.currency) if rate else None
 
     def trial(self, state: VolatileState, row: VolatileRow, log: Log) -> Trial:
+        if row.ratings:
+            yield from self._rate(log)
+            return
         settings = self.settings
         part = "practice" if settings.practice else "first_block" if row.block == 1 else "later_block"
         if row.position == 1:
@@ -76,12 +85,12 @@ class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
         yield Show("fixation", duration_s=row.fixation_s, marker="fixation")
         if row.position == settings.trials_per_block:
             yield Show("fixation", duration_s=_MARKER_SCREEN_S, marker=f"{part}_end")
-        played = (row.block - 1) * settings.trials_per_block + row.position
-        if self._rates and settings.rate_every and played % settings.rate_every == 0:
-            yield Show("blank", duration_s=_MARKER_SCREEN_S, marker="ratings_start")
-            answers = yield from fill_in(settings.ratings, self.context.responses)
-            log.update({f"rating_{name}": value for name, value in answers.items()})
-            yield Show("fixation", duration_s=settings.lead_in_s, marker="ratings_end")
+
+    def _rate(self, log: Log) -> Trial:
+        yield Show("blank", duration_s=_MARKER_SCREEN_S, marker="ratings_start")
+        answers = yield from fill_in(self.settings.ratings, self.context.responses)
+        log.update({f"{RATING_PREFIX}{name}": value for name, value in answers.items()})
+        yield Show("fixation", duration_s=self.settings.lead_in_s, marker="ratings_end", outcome=True)
 
     def _choose(self, state: VolatileState, row: VolatileRow, log: Log) -> Trial:
         log.update(

@@ -24,6 +24,8 @@ class VolatileRow(Row):
     chosen_s: float
     outcome_s: float
     fixation_s: float
+    # Ratings are a row of their own, after the trial that they copy, so that a resume asks them again.
+    ratings: bool = False
 
 
 def segment_lengths(settings: Settings, rng: np.random.Generator) -> list[int]:

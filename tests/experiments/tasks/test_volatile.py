@@ -5,7 +5,13 @@ import pytest
 from support.engine import Bench, plan_from
 from support.players import MISS, logs, records, simulated
 from support.questionnaires import filled_template
+from trialrig.analysis.measures.volatile import measures
+from trialrig.analysis.models.players import make_players
 from trialrig.experiments.payment import payments_due
+from trialrig.experiments.progress import Progress
+from trialrig.experiments.runs import RecordedSession
+from trialrig.experiments.simulation import simulate_session
+from trialrig.experiments.study.phenotype import questionnaires_of
 from trialrig.experiments.tasks.volatile.drawing import VolatileDrawing
 
 GROUPS = {"eeg": ["StA", "Cont"], "motivation": ["Cont", "StA-TD", "StA-TD-Cont"], "meg": ["LTA", "HTA"]}
@@ -96,13 +102,54 @@ def test_ratings_follow_every_fortieth_trial_once_they_have_wording(write, sessi
     text = f"extends: volatile-motivation\nsteps: {{learning: {{ratings: {ratings}}}}}"
     session = simulated(plan_from(text, group="Cont"))
     rated = logs(session, "learning").dropna(subset="rating_anxiety")
-    assert (rated.index + 1).tolist() == list(range(40, 401, 40))
+    played = logs(session, "learning")["p_blue"].notna().cumsum()
+    assert played[rated.index].tolist() == list(range(40, 401, 40))
     assert (rated["rating_anxiety"] == (rated["rating_item_1"] + rated["rating_item_2"]) / 2).all()
     assert set(rated) <= set(session.header["columns"]["learning"])
     assert [marker["code"] for marker in records(session, "marker") if marker["code"] in (60, 61)] == [
         60,
         61,
     ] * 10
+
+
+def rated_plan(write, moods):
+    wording = f"wording: '{write('had-s.yaml', filled_template('had-s'))}'"
+    steps = "".join(f"mood_{mood}: {{{wording}}}, " for mood in moods)
+    steps += f"learning: {{ratings: {{instrument: had-s, {wording}}}}}"
+    return plan_from(f"extends: volatile-motivation\nsteps: {{{steps}}}", group="Cont", seed=3)
+
+
+def test_ratings_that_a_crash_cuts_short_are_asked_again_and_are_no_misses(write):
+    plan = rated_plan(write, [])
+    whole = simulated(plan)
+    header, *journal = whole.parts[0]
+    # The last ratings have no trial after them.
+    cut = max(index for index, record in enumerate(journal) if record.get("screen") == "item")
+    resumed = simulate_session(plan, make_players(plan), Progress(journal[:cut]))
+    table = logs(RecordedSession([[header, *journal[:cut]], [plan.header(2), *resumed]]), "learning")
+    assert (table["rating_anxiety"].count(), table["p_blue"].count()) == (10, 400)
+    (row,) = measures(table.assign(participant="01")).itertuples()
+    assert row.misses == 400 - table["choice"].count()
+    assert row.error_rate == pytest.approx(1 - table["outcome"].sum() / 400)
+    assert row.rated_anxiety == pytest.approx(table["rating_anxiety"].mean())
+
+
+def test_the_had_s_score_is_the_change_from_the_first_two_occasions(write):
+    given = [
+        each.values
+        for each in questionnaires_of(simulated(rated_plan(write, ["rested", "practised", "after"])))
+    ]
+    assert [each["step"] for each in given] == [
+        "mood_rested",
+        "mood_practised",
+        *["learning"] * 10,
+        "mood_after",
+    ]
+    anxiety = [(each["item_1"] + each["item_2"]) / 2 for each in given]
+    assert len(set(anxiety)) > 1
+    assert [each["anxiety_change"] for each in given] == [now - sum(anxiety[:2]) / 2 for now in anxiety]
+    no_baseline = questionnaires_of(simulated(rated_plan(write, ["rested", "after"])))
+    assert [each.values["anxiety_change"] for each in no_baseline] == [None] * 12
 
 
 @pytest.mark.parametrize(("group", "win"), [("StA-TD", "-3 s"), ("StA-TD-Cont", "-3 p")])
