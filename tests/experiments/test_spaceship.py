@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.devices import with_ports
 from support.engine import Bench, _Link, plan_from
 from support.studies import bids_errors, journal_records, read_tsv
 from trialrig.analysis.models.players import make_players
@@ -218,3 +219,26 @@ def test_a_real_held_key_flies_the_ship_on_the_screen_and_into_the_files(display
     assert [thrust for thrust, _ in groupby(frames["thrust"])] == [0, 1, 0]
     assert read_tsv(f"{stem}_run-1_events.tsv")["trial_type"].tolist()[:2] == ["approach", "response"]
     assert bids_errors(study) == []
+
+
+def test_taps_on_a_serial_box_fly_the_ship_to_the_top_and_then_the_bottom(display, tmp_path, write):
+    room = {"inputs": {"box": {"kind": "lumina"}}, "responses": {"left": "box.1", "right": "box.2"}}
+    protocol = write("p.yaml", ship("belts: 1, belt_period_s: 60"))
+    running = start_session(protocol, tmp_path / "study", "01", rig=with_ports(room), rehearse=True)
+    goals = [("1", 1), ("2", 0)]
+
+    def participant(record):
+        if record["type"] == "frames" and goals:
+            button, height = goals[0]
+            if height not in record["values"]["height"]:
+                running.emulators.call("box", "tap", button)
+            elif goals.pop(0) and not goals:
+                display.key("Escape")
+
+    assert follow(running, participant).status == "aborted"
+    assert not goals
+    assert {press["button"] for press in journal_records(tmp_path / "study", "press")} == {"box.1", "box.2"}
+    frames = journal_records(tmp_path / "study", "frames")
+    thrusts = [thrust for thrust, _ in groupby(t for record in frames for t in record["values"]["thrust"])]
+    # A tap must let go by itself, since this box reports no release.
+    assert thrusts[:3] == [0, 1, 0] and -1 in thrusts
