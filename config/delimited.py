@@ -1,19 +1,23 @@
-"""Reads a text table as people save it: any usual separator, title rows, empty rows, any letter case."""
+"""Reads a text table or an Excel sheet as people save it: any separator, title and empty rows, any letter case."""
 
 import csv
+import difflib
 import io
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from trialrig.config.errors import InputError
+from trialrig.config.errors import InputError, unknown
+from trialrig.config.workbooks import read_sheets
 
 MAX_BYTES = 1_000_000_000
 MAX_TITLE_LINES = 50
 _SEPARATORS = ("\t", ",", ";", "|", " ")
+# A mouse's path or a page of HTML in one cell passes the default limit.
+csv.field_size_limit(MAX_BYTES)
 
 
 @dataclass(frozen=True)
@@ -33,22 +37,65 @@ def _key(heading: str) -> str:
 
 
 def read_table(
-    file: Path, names: Mapping[str, Collection[str]], required: Collection[str], hint: str = ""
+    file: Path,
+    names: Mapping[str, Collection[str]],
+    required: Collection[str],
+    hint: str = "",
+    sheet: str | None = None,
+    also: Callable[[str], object] | None = None,
 ) -> Table:
-    """`names` gives each role its possible headings, the preferred first. `hint` advises on a missing {role}."""
+    """`names` gives each role its possible headings, the preferred first. `hint` advises on a missing {role}.
+
+    Of a workbook, the named `sheet` is read, or the only one that has the columns. Other columns whose
+    heading `also` accepts are kept as `?HEADING`.
+    """
     try:
         if file.stat().st_size > MAX_BYTES:
             raise InputError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes.")
-        text = file.read_text(encoding="utf-8-sig")
+        if file.suffix.lower() == ".xls":
+            raise InputError(f"{file} is in Excel's old format. Save it as .xlsx.")
+        if file.suffix.lower() != ".xlsx":
+            return _parse(file, file.read_text(encoding="utf-8-sig"), names, required, hint, also)
+        sheets = read_sheets(file, MAX_BYTES)
     except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        raise InputError(
+            f"{file} is not UTF-8 text. Save it as 'CSV UTF-8'. For E-Prime's own log, use "
+            "`trialrig import --format eprime`."
+        ) from None
     except OSError as failure:
         raise InputError(f"Cannot read {file}: {failure.strerror}.") from None
+    if sheet is not None and sheet not in sheets:
+        raise InputError(f"{file}: {unknown('sheet', sheet, sheets)}")
+    tables, failures = {}, []
+    for name in sheets if sheet is None else [sheet]:
+        try:
+            tables[name] = _parse(file, sheets[name], names, required, hint, also)
+        except InputError as failure:
+            failures.append(failure)
+    if len(tables) > 1:
+        raise InputError(
+            f"{file} has a table on each of the sheets {', '.join(tables)}. Keep one, or choose it with "
+            "`trialrig import --sheet NAME`."
+        )
+    if not tables:
+        raise failures[0] if failures else InputError(f"{file} is empty.")
+    return tables.popitem()[1]
+
+
+def _parse(
+    file: Path,
+    text: str,
+    names: Mapping[str, Collection[str]],
+    required: Collection[str],
+    hint: str,
+    also: Callable[[str], object] | None,
+) -> Table:
     lines = text.split("\n", MAX_TITLE_LINES)
     try:
         skipped, separator, headings, positions = _find_header(
             file, lines[:MAX_TITLE_LINES], names, required, hint
         )
+        positions |= other_columns(headings, positions, also)
         rows = csv.reader(
             io.StringIO("\n".join(lines[skipped + 1 :])), delimiter=separator, skipinitialspace=True
         )
@@ -81,6 +128,31 @@ def read_table(
     return Table(file, frame, found)
 
 
+def find_columns(headings: list[str], names: Mapping[str, Collection[str]]) -> dict[str, int]:
+    """The position of each role's most preferred heading."""
+    keys = [_key(heading) for heading in headings]
+    found = {role: [key for key in map(_key, allowed) if key in keys] for role, allowed in names.items()}
+    return {role: keys.index(present[0]) for role, present in found.items() if present}
+
+
+def other_columns(
+    headings: list[str], taken: Mapping[str, int], wanted: Callable[[str], object] | None
+) -> dict[str, int]:
+    return {
+        f"?{heading.strip()}": position
+        for position, heading in enumerate(headings)
+        if wanted and wanted(heading.strip()) and position not in taken.values()
+    }
+
+
+def no_column(file: Path, name: str, headings: list[str]) -> str:
+    nearest = difflib.get_close_matches(name, headings[:1000], n=1) if len(headings) > 40 else []
+    listed = ", ".join(heading.strip()[:40] for heading in [*nearest, *headings[:40]]) or "none"
+    return (
+        f"{file} has no column '{name}'. Its columns {'include' if len(headings) > 40 else 'are'}: {listed}."
+    )
+
+
 def _holds_rows(row: list[str], separator: str, width: int) -> bool:
     """Whether a cell's further lines look like the table's own rows, rather than a note's."""
     further = (line for cell in row for line in cell.split("\n")[1:])
@@ -95,21 +167,13 @@ def _find_header(
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
             headings = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            keys = [_key(heading) for heading in headings]
-            positions = {}
-            for role, allowed in names.items():
-                if (key := next((key for key in map(_key, allowed) if key in keys), None)) is not None:
-                    positions[role] = keys.index(key)
+            positions = find_columns(headings, names)
             if len(positions) > len(best[3]) or (not best[3] and len(best[2]) < 2 <= len(headings)):
                 best = (number, separator, headings, positions)
     number, _, headings, positions = best
     for role in required:
         if role not in positions:
-            listed = ", ".join(heading.strip()[:40] for heading in headings[:40]) or "none"
-            raise InputError(
-                f"{file} has no column '{next(iter(names[role]))}'. Its columns are: {listed}."
-                + hint.format(role=role)
-            )
+            raise InputError(no_column(file, next(iter(names[role])), headings) + hint.format(role=role))
     keys = [_key(heading) for heading in headings]
     for position in positions.values():
         if keys.count(keys[position]) > 1:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?",
 _SUCCESS = {"true", "yes", "win", "won", "gain", "reward", "rewarded", "correct", "positive"}
 _FAILURE = {"false", "no", "lose", "loss", "lost", "nonreward", "noreward", "unrewarded", "punishment"}
 _FAILURE |= {"incorrect", "wrong", "error", "negative"}
+
+_ASK = "say what it means with `trialrig import --code {role}:VALUE=MEANING`."
+_NAMED_LINES = 20
 
 Value = float | str | None
 
@@ -26,50 +29,109 @@ def parse(text: str) -> Value:
     return float(number) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", number) else text
 
 
-def decode(tables: Sequence[Table], role: Role) -> pd.Series:
-    """Numbers as they are; options and successes as 0 or 1; NaN where missing. Indexed by table and line."""
-    texts = pd.concat([table.cells[role.name] for table in tables], keys=range(len(tables)))
+def column(tables: Sequence[Table], role: str) -> pd.Series:
+    """A role's texts, indexed by table and line."""
+    return pd.concat([table.cells[role] for table in tables], keys=range(len(tables)))
+
+
+def decode(
+    tables: Sequence[Table],
+    role: Role,
+    left_out: list[str] | None = None,
+    options: Collection[Value] = (),
+) -> pd.Series:
+    """Numbers as they are; options and successes as 0 or 1; NaN where missing. Indexed by table and line.
+
+    With `left_out`, stray values in an otherwise clear column become missing and are named there.
+    `options` are the two that an option must be one of, where they are known.
+    """
+    texts = column(tables, role.name)
     values = {text: parse(text) for text in texts.unique()}
     if role.kind == "category":
         return texts.map({text: None if value is None else text for text, value in values.items()})
-    present = {value for value in values.values() if value is not None}
+    parsed = texts.map(values)
+    counts: dict[Value, int] = parsed.value_counts().to_dict()
+    ask = _ASK.format(role=role.name)
 
-    def refuse(value: Value, problem: str) -> Exception:
-        text = next(text for text in values if values[text] == value)
-        table, line = (texts == text).idxmax()
-        return tables[int(table)].error(line, role.name, f"'{text}' {problem}")
+    def refuse(value: Value, problem: str, at: tuple[int, int] | None = None) -> Exception:
+        table, line = at or (parsed == value).idxmax()
+        return tables[int(table)].error(line, role.name, f"'{texts[table, line][:60]}' {problem}")
 
-    def rarest() -> Value:
-        return texts.map(values).value_counts().index[-1]  # type: ignore[no-any-return]
-
-    codes: dict[Value, float]
+    if left_out is not None and (strays := _strays(counts, role)):
+        places = parsed.index[parsed.isin(strays)]
+        left_out += [
+            str(refuse(None, "cannot be read, and is left out.", at)) for at in places[:_NAMED_LINES]
+        ]
+        if len(places) > _NAMED_LINES:
+            left_out.append(f"{len(places) - _NAMED_LINES} more such values of '{role.name}' are left out.")
+        counts = {value: count for value, count in counts.items() if value not in strays}
+    present = list(counts)
+    codes: dict[Value, float] = {}
     if role.kind == "number":
-        for stray in (value for value in values.values() if isinstance(value, str)):
-            raise refuse(stray, "is not a number.")
-        codes = {value: float(value) for value in present}
+        for word in (value for value in present if isinstance(value, str)):
+            raise refuse(word, "is not a number.")
+        if role.name == "rt" and (grouped := _grouped_thousands(values)):
+            raise refuse(
+                grouped, "looks like milliseconds with a thousands separator. Save the column without."
+            )
+        codes = {value: value for value in present if isinstance(value, float)}
     elif role.kind == "option":
         own = [parse(label) for label in role.labels]
         if len(present) > 2:
-            raise refuse(
-                rarest(), "makes a third option, where there are two. Leave a missed trial's cell empty."
-            )
+            problem = "makes a third option, where there are two. Leave a missed trial's cell empty, or "
+            raise refuse(present[-1], problem + ask)
+        # Options with names, such as decline and gamble, cannot be told apart by sorting.
+        if isinstance(own[0], str) and not set(present) <= {0.0, 1.0}:
+            options = own
+        elif isinstance(own[0], str):
+            options = [0.0, 1.0]
+        for stray in (value for value in present if options and value not in options):
+            raise refuse(stray, f"could mean {' or '.join(role.labels)}. Write those, or {ask}")
+        known = set(options or present)
         ordered = (
-            own if present <= set(own) else sorted(present, key=lambda value: (isinstance(value, str), value))
+            own if known <= set(own) else sorted(known, key=lambda value: (isinstance(value, str), value))
         )
         codes = {value: float(index) for index, value in enumerate(ordered)}
     else:
-        codes = {}
+        advice = f"Write 1 for a reward and 0 or -1 for none, or {ask}"
         for value in present:
-            word = re.sub(r"[\s_-]", "", value) if isinstance(value, str) else None
-            if word is not None and word not in _SUCCESS | _FAILURE:
-                raise refuse(value, "is not a known outcome. Write 1 for a reward and 0 or -1 for none.")
-            codes[value] = float(word in _SUCCESS if isinstance(value, str) else value > 0)
+            if (success := _success(value)) is None:
+                raise refuse(value, f"is not a known outcome. {advice}")
+            codes[value] = float(success)
         numbers = sorted(value for value in present if isinstance(value, float))
         if len(numbers) > 2 or (len(numbers) == 2 and not numbers[0] <= 0 < numbers[1]):
             listed = ", ".join(f"{number:g}" for number in numbers[:8])
             raise refuse(
-                rarest(),
-                f"is one of the codes {listed}, so it is unclear which is a reward. "
-                "Write 1 for a reward and 0 or -1 for none.",
+                present[-1], f"is one of the codes {listed}, so it is unclear which is a reward. {advice}"
             )
     return texts.map({text: codes.get(value, math.nan) for text, value in values.items()}).astype(float)
+
+
+def _success(value: Value) -> bool | None:
+    if isinstance(value, float):
+        return value > 0
+    word = re.sub(r"[\s_-]", "", value or "")
+    return word in _SUCCESS if word in _SUCCESS | _FAILURE else None
+
+
+def _strays(counts: dict[Value, int], role: Role) -> list[Value]:
+    """Values too rare to be part of the coding. `counts` has the commonest first."""
+    values = list(counts)
+    if role.kind == "number":
+        words: list[Value] = [value for value in values if isinstance(value, str)]
+        return words if 2 * sum(counts[word] for word in words) < sum(counts.values()) else []
+    rest = [
+        value
+        for value in values[2:]
+        if isinstance(value, float) or _success(value) is None or role.kind == "option"
+    ]
+    return rest if rest and 10 * sum(counts[value] for value in rest) <= counts[values[1]] else []
+
+
+def _grouped_thousands(values: dict[str, Value]) -> Value:
+    """The first of times such as 1,430 among times such as 439, which would pass for seconds."""
+    numbers = {text: value for text, value in values.items() if isinstance(value, float)}
+    grouped = [text for text in numbers if re.fullmatch(r"[1-9]\d?[.,]\d{3}", text)]
+    whole = [value for text, value in numbers.items() if text not in grouped]
+    is_ms = whole and all(value.is_integer() for value in whole) and 100 <= max(whole) < 1000
+    return numbers[grouped[0]] if grouped and is_ms else None

@@ -2,20 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from trialrig.analysis.fitting.dataset import KEYS
-from trialrig.analysis.models.model import Family
-from trialrig.analysis.readers.codings import decode, parse
+from trialrig.analysis.models.model import Family, Role
+from trialrig.analysis.readers.codings import Value, column, decode, parse
 from trialrig.config.delimited import Table, read_table
 from trialrig.config.errors import InputError, unknown
 
-SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 _ALIASES = {"participant": ("participant_id",)}
-_COUNTERS = ("session", "block", "trial")
+COUNTERS = ("session", "block", "trial")
+_BIDS_ID = re.compile(r"sub-([0-9A-Za-z]+)")
 # Two runs of this many trials are not alike by chance.
 _TELLING_TRIALS = 20
 
@@ -26,10 +27,17 @@ def natural_key(text: str) -> list[str | int]:
 
 
 def read_logs(
-    path: Path, family: Family, columns: Mapping[str, str], skip: Path | None = None
+    path: Path,
+    family: Family,
+    columns: Mapping[str, str],
+    skip: Path | None = None,
+    left_out: list[str] | None = None,
 ) -> pd.DataFrame:
-    """`columns` gives the heading of each role that is not named for itself. `skip` is a folder of results."""
-    roles = [*KEYS, *_COUNTERS, *(role.name for role in family.roles)]
+    """`columns` gives the heading of each role that is not named for itself. `skip` is a folder of results.
+
+    With `left_out`, unreadable files and stray values are named there, and the rest go on.
+    """
+    roles = [*KEYS, *COUNTERS, *(role.name for role in family.roles)]
     for role in columns.keys() - {*roles, "rt", "input"}:
         raise InputError(f"--column has an {unknown('role', role, roles)}")
     names = {role: [columns[role]] if role in columns else [role, *_ALIASES.get(role, ())] for role in roles}
@@ -40,11 +48,23 @@ def read_logs(
     ]
     for role in set(required) - names.keys():
         raise InputError(f"The column '{role}' was given to another role, so add --column {role}=NAME.")
+    hint = " Name the right one with --column {role}=NAME."
+    files = find_logs(path, skip)
+    tables = read_each(files, lambda file: read_table(file, names, required, hint), left_out)
+    if len(files) == 1 and "participant" not in tables[0].cells and not _BIDS_ID.search(files[0].name):
+        raise InputError(
+            f"{files[0]} has no column 'participant'. Name the right one with --column participant=NAME, or, "
+            "if it holds one person, start the file's name with sub-ID."
+        )
+    return join_logs(tables, family.roles, left_out).reset_index(drop=True)
+
+
+def find_logs(path: Path, skip: Path | None = None, pattern: str = "*") -> list[Path]:
     if path.is_dir():
         found = (
             file
-            for file in path.rglob("*")
-            if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
+            for file in path.rglob(pattern)
+            if file.suffix.lower() in SUFFIXES and file.is_file() and not file.name.startswith((".", "~$"))
         )
         if skip and path.resolve() == skip:
             raise InputError(
@@ -54,41 +74,90 @@ def read_logs(
             found = (file for file in found if skip not in file.resolve().parents)
         files = sorted(found, key=lambda file: natural_key(str(file)))
         if not files:
-            raise InputError(f"{path} holds no {', '.join(SUFFIXES)} file.")
+            raise InputError(
+                f"{path} holds no {', '.join(SUFFIXES)} file"
+                + ("." if pattern == "*" else f" named {pattern}.")
+            )
     elif path.exists():
         files = [path]
     else:
         raise InputError(f"There is no file or folder {path}.")
-    tables = [
-        read_table(file, names, required, " Name the right one with --column {role}=NAME.") for file in files
-    ]
-    for role in {role for table in tables for role in table.cells} - {*_COUNTERS, "participant"}:
+    return files
+
+
+def read_each(
+    files: Sequence[Path], read: Callable[[Path], Table], left_out: list[str] | None
+) -> list[Table]:
+    """With `left_out`, a file that cannot be read is named there and the rest go on, if there are any."""
+    if left_out is None or len(files) == 1:
+        return [read(file) for file in files]
+    tables, failures = [], []
+    for file in files:
+        try:
+            table = read(file)
+            _in_order([table], _keyed_all([table]))
+            tables.append(table)
+        except InputError as failure:
+            failures.append(failure)
+    if not tables:
+        raise failures[0]
+    left_out += [f"{failure} The file is left out." for failure in failures]
+    return tables
+
+
+def join_logs(
+    tables: Sequence[Table], roles: Sequence[Role], left_out: list[str] | None, coded: Collection[str] = ()
+) -> pd.DataFrame:
+    """Decoded trials in order, indexed by table and line. Options of the roles `coded` must be their labels."""
+    for role in {role for table in tables for role in table.cells} - {*COUNTERS, "participant"}:
         for table in tables:
             if role not in table.cells:
                 raise InputError(f"{table.file} has no column for '{role}', which the other files have.")
     # One coding must hold for all files, or option 1 could differ between a person's sessions.
-    trials = pd.concat([_keyed(table, alone=len(tables) == 1) for table in tables], keys=range(len(tables)))
-    for wanted in family.roles:
-        if wanted.name in tables[0].cells:
-            trials[wanted.name] = decode(tables, wanted)
-    keys = [key for key in KEYS if key in trials]
+    trials = _keyed_all(tables)
+    roles = [role for role in roles if role.name in tables[0].cells]
+    for wanted in roles:
+        own = [parse(label) for label in wanted.labels]
+        options = own if wanted.name in coded else _shared_options(tables, wanted, roles, coded)
+        trials[wanted.name] = decode(tables, wanted, left_out, options)
     if len(tables) > 1:
-        _refuse_copies(tables, trials, keys)
-    return _in_order(tables, trials, keys).reset_index(drop=True)
+        _refuse_copies(tables, trials, [key for key in KEYS if key in trials])
+    return _in_order(tables, trials)
 
 
-def _keyed(table: Table, alone: bool) -> pd.DataFrame:
+def _shared_options(
+    tables: Sequence[Table], role: Role, roles: Sequence[Role], coded: Collection[str]
+) -> Collection[Value]:
+    """Columns about the same two options, such as the chosen and the paying one, must name them alike."""
+    peers = [peer.name for peer in roles if peer.kind == role.kind == "option" and peer.labels == role.labels]
+    if len(peers) < 2:
+        return ()
+    found = [
+        set(column(tables, name).value_counts().index.map(parse).dropna().unique()[:2]) for name in peers
+    ]
+    if len(together := set().union(*found)) <= 2:
+        return together
+    if any(isinstance(value, str) for value in together) or set(peers) & set(coded):
+        return [parse(label) for label in role.labels]
+    return ()
+
+
+def _keyed_all(tables: Sequence[Table]) -> pd.DataFrame:
+    return pd.concat([_keyed(table) for table in tables], keys=range(len(tables)))
+
+
+def _keyed(table: Table) -> pd.DataFrame:
     trials = pd.DataFrame(
         {key: _labels(table, key) for key in KEYS if key in table.cells}, index=table.cells.index
     )
     if "participant" not in trials:
-        trials.insert(0, "participant", _participant_from_name(table, alone))
+        trials.insert(0, "participant", participant_from_name(table))
     return trials
 
 
 def _counter(tables: Sequence[Table], name: str) -> pd.Series:
     """A session, block or trial column as numbers. Names count in the order in which they first appear."""
-    texts = pd.concat([table.cells[name] for table in tables], keys=range(len(tables)))
+    texts = column(tables, name)
     values = texts.map({text: parse(text) for text in texts.unique()})
     is_number = values.map(lambda value: isinstance(value, float) and value == value)
     if is_number.all():
@@ -101,15 +170,15 @@ def _counter(tables: Sequence[Table], name: str) -> pd.Series:
     return pd.Series(texts.factorize()[0], texts.index)
 
 
-def _in_order(tables: Sequence[Table], trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def _in_order(tables: Sequence[Table], trials: pd.DataFrame) -> pd.DataFrame:
     """Each series by its counters, whatever order the rows were saved in. Files break ties, by their names."""
-    counters = [name for name in _COUNTERS if all(name in table.cells for table in tables)]
+    counters = [name for name in COUNTERS if all(name in table.cells for table in tables)]
     if "trial" in counters and not any(
         isinstance(parse(table.cells["trial"].iloc[0]), float) for table in tables
     ):
         counters.remove("trial")
     order = pd.DataFrame({name: _counter(tables, name) for name in counters}, index=trials.index)
-    order["series"] = trials.groupby(keys, sort=False).ngroup()
+    order["series"] = trials.groupby([key for key in KEYS if key in trials], sort=False).ngroup()
     order["file"] = order.index.get_level_values(0)
     by = [*(name for name in counters if name != "trial"), "file"]
     if "trial" in counters:
@@ -154,12 +223,5 @@ def _labels(table: Table, key: str) -> pd.Series:
     return texts.map(labels)
 
 
-def _participant_from_name(table: Table, alone: bool) -> str:
-    if match := re.search(r"sub-([0-9A-Za-z]+)", table.file.name):
-        return match[1]
-    if alone:
-        raise InputError(
-            f"{table.file} has no column 'participant'. Name the right one with --column participant=NAME, or, "
-            "if it holds one person, start the file's name with sub-ID."
-        )
-    return table.file.stem
+def participant_from_name(table: Table) -> str:
+    return match[1] if (match := _BIDS_ID.search(table.file.name)) else table.file.stem

@@ -119,3 +119,24 @@ def test_a_study_is_read_in_one_way_only_and_damage_is_reported(tmp_path):
     said = " ".join(data.warnings)
     for phrase in (f"{first.name} has changed", "sub-sim003_ses-1 is left out", "not of the way 'live': 1"):
         assert phrase in said
+
+
+def test_milliseconds_are_not_fitted_as_seconds(write):
+    words = families()["words"]
+    trials = read_logs(write("t.csv", "participant,choice,rt\na,1,450\na,2,1200"), words, {})
+    assert words.prepare(trials, [])[0]["rt"].tolist() == [0.45, 1.2]
+
+
+def test_columns_about_the_same_options_share_one_coding(write):
+    table = write("t.csv", "participant,choice,input\na,green,blue\na,green,green")
+    assert read_logs(table, families()["volatile"], {}).to_numpy().tolist() == [["a", 1, 0], ["a", 1, 1]]
+
+
+def test_the_rest_of_a_folder_goes_on_if_what_is_left_out_can_be_told(write, tmp_path):
+    write("logs/a.csv", "choice,outcome\n" + "1,1\n2,0\n" * 10 + "#REF!,1")
+    write("logs/b.csv", "trial,choice,outcome\n1,1,1\n1,2,1")
+    left_out = []
+    trials = read_logs(tmp_path / "logs", families()["reversal"], {}, left_out=left_out)
+    np.testing.assert_equal(trials["choice"].tolist(), [0, 1] * 10 + [np.nan])
+    assert "b.csv, line 3, column trial" in left_out[0]
+    assert "a.csv, line 22, column choice: '#REF!'" in left_out[1]
