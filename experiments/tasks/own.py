@@ -35,14 +35,19 @@ def own_hash(task: str) -> str | None:
     return match[2] if (match := _NAME.fullmatch(task)) else None
 
 
-@functools.cache
-def own_module(task: str) -> ModuleType:
+def own_source(task: str) -> bytes:
     name, digest = task.split("#")
     if not _copy(digest).exists():
         raise InputError(f"This computer lacks the version of {name} that the session began with.")
+    return _copy(digest).read_bytes()
+
+
+@functools.cache
+def own_module(task: str) -> ModuleType:
+    (name, digest), source = task.split("#"), own_source(task)
     module = sys.modules[f"trialrig_task_{digest}"] = ModuleType(f"trialrig_task_{digest}")
     try:
-        exec(compile(_copy(digest).read_bytes(), name, "exec"), vars(module))
+        exec(compile(source, name, "exec"), vars(module))
     except Exception as failure:
         raise InputError(explain(failure, name)) from None
     return module
