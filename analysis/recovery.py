@@ -14,7 +14,7 @@ POOR_BELOW, GOOD_FROM = 0.5, 0.75
 _FEWEST_SERIES, _MOST_SERIES, _TRIALS = 30, 60, 24_000
 _STARTS = 3
 # Fewer people than this give no picture of how people vary.
-_ENOUGH_PEOPLE = 10
+ENOUGH_PEOPLE = 10
 
 
 def grade(r: float) -> str | None:
@@ -44,7 +44,7 @@ def recovery_on_own_trials(fit: Fit, dataset: Dataset, method: Method) -> Array:
     count = int(np.clip(_TRIALS / dataset.lengths.mean(), _FEWEST_SERIES, _MOST_SERIES))
     sources = np.resize(rng.permutation(fitted), count)
     true, copies = fit.mode[sources], dataset.take(sources)
-    if len(fitted) < _ENOUGH_PEOPLE:
+    if len(fitted) < ENOUGH_PEOPLE:
         true = true + fit.model.scatter(rng, count)
     responses = resample(fit.model, copies, true, rng)
     scored = np.isfinite(responses) * copies.fields["scored"]

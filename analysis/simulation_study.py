@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from trialrig.analysis.comparison import rivals
 from trialrig.analysis.fitting.dataset import Dataset, Indices
@@ -11,14 +12,14 @@ from trialrig.analysis.fitting.estimation import Fit, Method, fit_models
 from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.priors import Array
-from trialrig.analysis.recovery import grade, rank_correlations
+from trialrig.analysis.recovery import ENOUGH_PEOPLE, grade, rank_correlations
 from trialrig.analysis.results import estimates_of, measures_of, prepare, stack
 from trialrig.config.errors import InputError
 
 # Given a model and values [person, parameter] on the unbounded scale: their trials, people numbered from 0.
 Play = Callable[[Model, Array], pd.DataFrame]
 
-_PROPOSALS = 200
+_PROPOSALS, _POOLING_STEPS = 500, 20
 
 
 def study_family(
@@ -69,16 +70,22 @@ def _posterior_draws(
     usable = np.flatnonzero(np.isfinite(fit.log_evidence))
     if not len(usable):
         raise InputError(f"{fit.model.name} could be fitted to none of the real participants.")
-    sources = np.resize(rng.permutation(usable), count)
-    z = rng.normal(size=(_PROPOSALS, count, len(fit.model.free)))
+    z = rng.normal(size=(_PROPOSALS, len(usable), len(fit.model.free)))
     # The mode is always a valid proposal.
     z[0] = 0
-    points = fit.mode[sources] + np.einsum("nij,pnj->pni", np.linalg.cholesky(fit.covariance[sources]), z)
-    weights = Likelihood(fit.model, dataset).over(sources, with_prior=True)(points)[0] + 0.5 * (z**2).sum(
-        axis=2
-    )
-    picks = np.nanargmax(weights + rng.gumbel(size=weights.shape), axis=0)
-    return sources, points[picks, np.arange(count)]
+    points = fit.mode[usable] + np.einsum("nij,pnj->pni", np.linalg.cholesky(fit.covariance[usable]), z)
+    pooled = len(usable) >= ENOUGH_PEOPLE
+    densities = Likelihood(fit.model, dataset).over(usable, with_prior=not pooled)(points)[0]
+    weights = ratios = np.where(np.isfinite(densities), densities, -np.inf) + 0.5 * (z**2).sum(axis=2)
+    # A wide prior pulls everyone the same way, and would make even the true model fail its checks. So it
+    # gives way to the sample's own normal distribution, found by expectation maximisation.
+    for _ in range(_POOLING_STEPS if pooled else 0):
+        shares = special.softmax(weights, axis=0)[..., None] / len(usable)
+        squares = (points - (shares * points).sum(axis=(0, 1))) ** 2
+        weights = ratios - 0.5 * (squares / ((shares * squares).sum(axis=(0, 1)) + 1e-6)).sum(axis=2)
+    people = np.resize(rng.permutation(len(usable)), count)
+    picks = np.argmax(weights[:, people] + rng.gumbel(size=(_PROPOSALS, count)), axis=0)
+    return usable[people], points[picks, people]
 
 
 def _recovered(fit: Fit, dataset: Dataset, true: Array) -> pd.DataFrame:
