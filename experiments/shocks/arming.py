@@ -3,6 +3,7 @@
 import contextlib
 
 from trialrig.experiments.shocks.dialogue import CANCEL, Declined, Dialogue, Question, ask_text, confirm
+from trialrig.experiments.shocks.stops import SESSION_END
 from trialrig.hardware.shock.guard import Guard, Refused
 from trialrig.hardware.shock.panel import panel_checks
 
@@ -19,11 +20,12 @@ class Arming:
             raise Declined(f"{guard.ended}, so the session must be resumed before any more shocks")
         if guard.armed:
             return
+        # Also after a resume, which must not make a participant's stop forgotten.
+        if (stop := guard.history().last_stop) and SESSION_END.reason not in stop:
+            text = f"{stop} Is the participant willing to go on with shocks?"
+            yield from confirm("shock_willing", text, "the participant was not willing to go on")
         if not guard.is_open:
             yield from self._open()
-        elif stops := [entry["text"] for entry in guard.ledger.entries if entry["event"] == "disarmed"]:
-            text = f"{stops[-1]} Is the participant willing to go on with shocks?"
-            yield from confirm("shock_willing", text, "the participant was not willing to go on")
         yield from self._screen()
         panel = yield from self._read_panel()
         yield from confirm(
@@ -79,6 +81,9 @@ class Arming:
         return panel
 
     def close(self) -> Dialogue[None]:
-        text = "Closing the port can fire the stimulator. Switch its output OFF, then take the electrode off."
+        text = (
+            "Closing the port can fire the stimulator. Switch its output OFF. If shocks are to follow, leave the "
+            "electrode in place: a titration holds only as long as it is not moved."
+        )
         yield Question("shock_output_off", text, answers=["off"], unattended="off")
         self._guard.ledger.write("output_off", "The operator confirmed that the output is off.")

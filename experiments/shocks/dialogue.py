@@ -20,7 +20,8 @@ class Question:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def allows(self, answer: object) -> bool:
-        return answer in self.answers if self.answers else isinstance(answer, str) and bool(answer.strip())
+        """An empty line is an answer too, so that it is refused and the question is put again."""
+        return answer in self.answers if self.answers else isinstance(answer, str)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,14 @@ from trialrig.config.shocks import EMULATED_PORT, on_grid
 from trialrig.experiments.progress import Progress
 from trialrig.experiments.shocks.settings import TimedShockStep
 from trialrig.hardware.shock.history import History
-from trialrig.hardware.shock.ledger import Binding, DiskLedger, ledger_file, read_entries, shocks_in_day
+from trialrig.hardware.shock.ledger import (
+    Binding,
+    DiskLedger,
+    Entry,
+    ledger_file,
+    read_entries,
+    shocks_in_day,
+)
 
 if TYPE_CHECKING:
     from trialrig.experiments.plan import Plan, SessionId, Way
@@ -53,7 +60,7 @@ def check_rig_can_shock(protocol: Protocol, rig: Rig) -> None:
         )
     limits = stimulator.limits.tightened_by(protocol.shocks.limits)
     if excess := stimulator.pulse.excess(limits):
-        raise InputError(f"The protocol's shock limits do not allow the rig '{rig.name}': {excess}.")
+        raise InputError(f"The shock limits do not allow the rig '{rig.name}': {excess}.")
     for name in ("start_ma", "step_ma", "round_down_ma"):
         value_ma = getattr(rules, name)
         if not on_grid(value_ma, stimulator.resolution_ma):
@@ -79,12 +86,16 @@ def check_rig_can_shock(protocol: Protocol, rig: Rig) -> None:
         )
 
 
-def check_can_start(plan: "Plan", progress: Progress, study: Path) -> None:
-    """Refuse a session whose shocks could not be given, saying what is missing."""
+def _shocking_steps_left(plan: "Plan", progress: Progress) -> list[str]:
     steps = shocking_steps(plan.protocol)
-    left = [
+    return [
         each.step for each in plan.segments if each.step in steps and progress.next_row(each.step) < each.stop
     ]
+
+
+def check_can_start(plan: "Plan", progress: Progress, study: Path) -> None:
+    """Refuse a session whose shocks could not be given, saying what is missing."""
+    left = _shocking_steps_left(plan, progress)
     if not left:
         return
     stimulator, who = plan.rig.stimulator, plan.who
@@ -120,15 +131,58 @@ def check_can_start(plan: "Plan", progress: Progress, study: Path) -> None:
         )
 
 
+def with_todays_limits(plan: "Plan", progress: Progress, protocol: Protocol, rig: Rig | None) -> "Plan":
+    """A resume obeys the strictest of the limits that it began with and those in the files now."""
+    left, earlier, resumed = (
+        _shocking_steps_left(plan, progress),
+        plan.rig.stimulator,
+        plan.on_rig(rig or plan.rig),
+    )
+    if not left:
+        return resumed
+    stimulator = resumed.rig.stimulator
+    assert stimulator is not None and earlier is not None
+    if rig is None and plan.way == "live":
+        raise InputError(
+            f"Session {plan.who} has shocks to come, so it needs --rig to resume: the rig's limits may have changed."
+        )
+    if withdrawn := [name for name in left if name not in shocking_steps(protocol)]:
+        raise InputError(
+            f"Step '{withdrawn[0]}' no longer gives shocks in this protocol, but session {plan.who} began with "
+            "them and would go on giving them. Start another --session."
+        )
+    limits = stimulator.limits.tightened_by(earlier.limits).tightened_by(protocol.shocks.limits)
+    stimulator = stimulator.model_copy(update={"limits": limits})
+    return plan.on_rig(resumed.rig.model_copy(update={"stimulator": stimulator}))
+
+
 def carry_over(study: Path, old: "SessionId", new: "SessionId", way: "Way") -> None:
-    """When a session's id is corrected, its shocks count for the new id too."""
+    """When a session's id is corrected, its entries go to the new id.
+
+    The old id may be somebody else's, so it loses the titration and the record. It keeps the day's count.
+    """
     key = study_key(study, way)
-    entries = read_entries(ledger_path(study, old.participant, way))
-    moved = [entry for entry in entries if (entry["study"], entry["session"]) == (key, old.session)]
-    if moved:
-        file = ledger_path(study, new.participant, way)
-        with contextlib.closing(DiskLedger(file, Binding(key, new.session, moved[-1]["setup"]))) as ledger:
-            for entry in moved:
-                if (copy := {**entry, "session": new.session}) not in ledger.entries:
-                    ledger.keep(copy)
-            ledger.write("id_corrected", f"The entries above were recorded as {old}.")
+    source, target = (ledger_path(study, who.participant, way) for who in (old, new))
+
+    def is_moved(entry: Entry) -> bool:
+        return (entry["study"], entry["session"]) == (key, old.session)
+
+    def unbound(entry: Entry) -> Entry:
+        return {**entry, "study": "", "session": ""}
+
+    moved = list(filter(is_moved, read_entries(source)))
+    if not moved:
+        return
+    with contextlib.ExitStack() as stack:
+        binding = Binding(key, new.session, moved[-1]["setup"])
+        ledgers = {
+            file: stack.enter_context(contextlib.closing(DiskLedger(file, binding)))
+            for file in {source, target}
+        }
+        # Copies are there if only the session changes, or if an earlier correction is undone or was cut short.
+        copies = list(map(unbound, moved))
+        others = [entry for entry in ledgers[target].entries if unbound(entry) not in copies]
+        ledgers[target].replace([*others, *({**entry, "session": new.session} for entry in moved)])
+        ledgers[target].write("id_corrected", f"The entries above were recorded as {old}.")
+        if source != target:
+            ledgers[source].replace([unbound(e) if is_moved(e) else e for e in ledgers[source].entries])

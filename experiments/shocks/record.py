@@ -41,7 +41,14 @@ def _page(entries: list[Entry], who: SessionId, way: Way) -> str:
     def of(event: str) -> list[Entry]:
         return [entry for entry in entries if entry["event"] == event]
 
-    known = {entry.get("request") for entry in of("delivered") + of("refused")}
+    # Only the entry straight after the count gives its outcome. A later refusal is of another attempt.
+    known = {
+        counted["request"]
+        for counted, after in itertools.pairwise(entries)
+        if counted["event"] == "firing"
+        and after["event"] in ("delivered", "refused")
+        and after.get("request") == counted["request"]
+    }
     template = Path(__file__).with_name("record.html").read_text(encoding="utf-8")
     return (
         jinja2.Environment(autoescape=True)

@@ -42,7 +42,10 @@ class Shocking:
         """Have an earlier titration confirmed, or do a new one."""
         guard = self._guard
         history = guard.history()
-        if history.titration and (working_ma := history.working_ma) is not None:
+        working_ma = history.working_ma
+        if working_ma is not None and (objection := guard.objection_to(working_ma)):
+            guard.ledger.write("refused", f"Refused: the earlier titration, since {objection}.")
+        elif history.titration and working_ma is not None:
             if self._confirmed:
                 return working_ma
             text = (
@@ -169,6 +172,7 @@ class Shocking:
     def _set_level(self, current_ma: float, words: list[str]) -> Dialogue[str]:
         """Gives the word that the operator typed in place of a current, if any."""
         guard = self._guard
+        guard.forget_level()
         text = (
             f"Set the dial to {current_ma:g} mA, then type the current that the panel shows."
             if guard.stimulator.dial_set
@@ -195,7 +199,8 @@ class Shocking:
             raise Declined(guard.ended)
 
     def _rate(self, correcting: bool = False) -> Dialogue[int]:
-        last = self._guard.history().shocks[-1]
+        if (last := self._guard.history().last_delivered) is None:
+            raise Declined("the last shock is too long ago to be rated")
         unattended = min(10, round(last.current_ma * _UNATTENDED_RATING_PER_MA))
         if self._rules.ratings_from == "buttons" and not correcting:
             reply = yield Cue("press_rating", {"unattended": unattended})

@@ -13,6 +13,7 @@ class Stop(NamedTuple):
 
 STOP_BUTTON = Stop("the participant pressed the stop button")
 OPERATORS_STOP = Stop("the operator stopped the shocks")
+SESSION_END = Stop("the session ended", final=True)
 _PAUSE = Stop("the session was paused")
 
 # By a record's type, and its command, kind, response or process.
@@ -29,7 +30,7 @@ _STOPS = {
     ("adverse_event", None): Stop("an adverse event was reported"),
     ("electrode_reattached", None): Stop("the electrode was re-attached"),
     ("command", "abort"): Stop("the session was aborted", final=True),
-    ("session_end", None): Stop("the session ended", final=True),
+    ("session_end", None): SESSION_END,
     ("process_lost", "operator"): Stop("the operator's process went away", final=True),
     ("process_lost", "presentation"): Stop("the presentation's process went away", final=True),
 }

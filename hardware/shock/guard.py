@@ -141,8 +141,12 @@ class Guard:
             return "the current cannot rise until the last shock is rated"
         return None
 
-    def set_level(self, current_ma: float, retyped_ma: float) -> None:
+    def forget_level(self) -> None:
+        """Once the operator has been asked to turn the dial, nothing is known of where it stands."""
         self.level_ma, self.permitted = None, 0
+
+    def set_level(self, current_ma: float, retyped_ma: float) -> None:
+        self.forget_level()
         if objection := self.objection_to(current_ma):
             self.refuse(objection)
         if retyped_ma != current_ma:
@@ -172,12 +176,19 @@ class Guard:
 
     def fire(self, request: str, issued_ns: int, on_pulse: Callable[[int], None]) -> None:
         """Deliver one shock or raise `Refused`. `on_pulse` is told the time of its first command."""
+        try:
+            self._fire(request, issued_ns, on_pulse)
+        finally:
+            # Not sooner: while any shock is permitted, any button can stop it, up to a train's last pulse.
+            with self._latch:
+                self.permitted = max(0, self.permitted - 1)
+
+    def _fire(self, request: str, issued_ns: int, on_pulse: Callable[[int], None]) -> None:
         self.ledger.write("requested", f"Shock {request} was requested.", request=request)
-        current_ma, was_permitted = self.level_ma, self.permitted > 0
-        self.permitted = max(0, self.permitted - 1)
+        current_ma = self.level_ma
         if not self.armed or current_ma is None:
             self.refuse("the guard is not armed at a confirmed level", request=request)
-        if not was_permitted:
+        if not self.permitted:
             self.refuse("the operator has not given the go-ahead", request=request)
         if objection := self._objection_to_request(request, issued_ns) or self.objection_to(current_ma):
             self.refuse(objection, request=request)
@@ -235,8 +246,8 @@ class Guard:
             since_ns, wait_s = times_ns[-1], (self.stimulator.pulse.period_ms or 0) / 1000
 
     def rate(self, rating: int) -> None:
-        """Rate the last shock, or correct its rating."""
-        last = self.history().last
+        """Rate the last shock delivered, or correct its rating."""
+        last = self.history().last_delivered
         if last is None or rating not in range(11):
             self.refuse("a rating is a whole number from 0 to 10, given after a shock")
         was = "" if last.rating is None else f", in correction of {last.rating}"

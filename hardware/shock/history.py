@@ -23,10 +23,15 @@ class History:
         self._now_s = now_s
         in_session = [e for e in entries if (e["study"], e["session"]) == (binding.study, binding.session)]
         self.requests = {entry["request"] for entry in in_session if entry["event"] == "firing"}
+        self._delivered = {entry["request"] for entry in in_session if entry["event"] == "delivered"}
         # A correction is a later rating of the same shock.
         self._ratings = {e["request"]: e["rating"] for e in in_session if e["event"] == "rated"}
+        # What the operator was told of the last disarming, unless there has been an arming since.
+        self.last_stop: str | None = None
         self._forget()
         for entry in in_session:
+            if entry["event"] in ("armed", "disarmed"):
+                self.last_stop = entry["text"] if entry["event"] == "disarmed" else None
             if entry["event"] == "electrode_reattached":
                 self._forget()
             elif entry["setup"] == binding.setup:
@@ -85,6 +90,12 @@ class History:
     def last(self) -> Shock | None:
         """The last shock, unless it is too old to build on."""
         return self.shocks[-1] if self.shocks and self._is_recent(self.shocks[-1].time_s) else None
+
+    @property
+    def last_delivered(self) -> Shock | None:
+        """The shock that a rating is of. One that was only counted may never have been felt."""
+        felt = [shock for shock in self.shocks if shock.request in self._delivered]
+        return felt[-1] if felt and self._is_recent(felt[-1].time_s) else None
 
     @property
     def working_ma(self) -> float | None:

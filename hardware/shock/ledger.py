@@ -14,6 +14,9 @@ from trialrig.config.errors import InputError
 # `event`, `time_s` on the wall clock, a sentence in `text`, the binding's fields, and the event's own.
 Entry = dict[str, Any]
 DAY_S = 86_400
+# More than this after the last line break is no single torn entry.
+_LONGEST_TORN_BYTES = 1024
+_ALSO_NEEDED = {"firing": {"request", "current_ma"}, "delivered": {"request"}, "rated": {"request", "rating"}}
 
 
 class Binding(NamedTuple):
@@ -36,6 +39,8 @@ def read_entries(file: Path) -> list[Entry]:
         return []
     except OSError as failure:
         raise InputError(f"Cannot read the shock ledger {file}: {failure.strerror}.") from None
+    if len(tail) > _LONGEST_TORN_BYTES or tail.count(b'{"event"') > 1:
+        lines, tail = [*lines, tail], b""
     entries = []
     for number, line in enumerate(lines, start=1):
         if entry := _parse(line):
@@ -53,8 +58,10 @@ def _parse(line: bytes) -> Entry | None:
         entry = json.loads(line)
     except ValueError:
         return None
-    whole = isinstance(entry, dict) and entry.keys() >= {"event", "time_s", "text", *Binding._fields}
-    return entry if whole else None
+    if not (isinstance(entry, dict) and isinstance(entry.get("time_s"), int | float)):
+        return None
+    needed = {"event", "text", *Binding._fields, *_ALSO_NEEDED.get(str(entry.get("event")), ())}
+    return entry if entry.keys() >= needed else None
 
 
 def shocks_in_day(entries: list[Entry], now_s: float) -> int:
@@ -111,6 +118,17 @@ class DiskLedger(Ledger):
             raise OSError(0, "the disk is full")
         os.fsync(self._file.fileno())
         super().keep(entry)
+
+    def replace(self, entries: list[Entry]) -> None:
+        """For a corrected id. A crash leaves either the old file or the new one."""
+        file = Path(self._file.name)
+        with (draft := file.with_suffix(".draft")).open("wb") as output:
+            output.writelines(json.dumps(entry).encode() + b"\n" for entry in entries)
+            output.flush()
+            os.fsync(output.fileno())
+        self._file.close()
+        draft.replace(file)
+        self._file, self.entries = file.open("a+b", buffering=0), entries
 
     def close(self) -> None:
         self._file.close()

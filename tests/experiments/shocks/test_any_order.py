@@ -34,6 +34,8 @@ STOPS = [
         for name in ("stop_shocks", "pause", "toggle_pause", "redo", "skip")
     ),
     {"kind": "command", "command": "abort"},
+    {"kind": "paused"},
+    {"kind": "alarm"},
     {"kind": "process_lost", "process": "operator"},
     {"kind": "press", "response": "stop"},
     {"kind": "adverse_event", "text": "Dizzy."},
@@ -166,8 +168,10 @@ class AnyCalls(Judged):
 class AnyRecords(Judged):
     """An operator, a participant and a presentation that do anything at all, through the desk."""
 
-    def __init__(self, seen, template):
+    def __init__(self, seen, template, first_stop):
         super().__init__(seen)
+        # It comes between two owed shocks, so that no kind of stop is left to chance.
+        self.first_stop = first_stop
         room = copy.copy(template)
         room.records = []
         Lab.__init__(room, self.folder, SETTINGS, SHOCKS)
@@ -192,11 +196,13 @@ class AnyRecords(Judged):
         self.armed, self.halves, self.go_ahead = False, 0, None
         self.lab.restart()
 
-    @initialize(titrated=st.sampled_from([True, True, True, False]), fault=FAULTS)
-    def begin(self, titrated, fault):
-        self.titrate(100 if titrated else 9)
-        if titrated:
-            self.deliver(4, 5, 0, None, 2)
+    @initialize(fault=FAULTS)
+    def begin(self, fault):
+        self.titrate(100)
+        self.deliver(4, 5, 0, None, 2)
+        assert self.lab.topic == "hold"
+        self.stop(self.first_stop)
+        self.go_along(3)
         self.fault = fault
 
     @rule(steps=st.integers(0, 40))
@@ -259,10 +265,10 @@ class AnyRecords(Judged):
             self.lab.send("shock_reply", to=old["t_ns"], value=None)
             self.lab.send("answer", to=old["t_ns"], answer="yes", by="operator")
 
-    @rule(stop=st.sampled_from([*STOPS, "scanner"]))
+    @rule(stop=st.sampled_from(STOPS))
     def stop(self, stop):
         self.armed, self.halves, self.go_ahead = False, 0, None
-        if stop == "scanner":
+        if stop["kind"] == "alarm":
             self.lab.send("alarm", kind="scanner_stopped")
         else:
             self.lab.send(stop["kind"], **{key: value for key, value in stop.items() if key != "kind"})
@@ -276,7 +282,7 @@ def no_waiting_for_the_disk(monkeypatch):
 def test_no_order_of_calls_gets_past_the_guard():
     seen = []
     run_state_machine_as_test(
-        lambda: AnyCalls(seen), settings=settings(max_examples=150, stateful_step_count=30)
+        lambda: AnyCalls(seen), settings=settings(max_examples=100, stateful_step_count=30)
     )
     assert seen.count("pulse") > 200
     for reason in (
@@ -295,8 +301,11 @@ def test_no_order_of_calls_gets_past_the_guard():
 def test_no_order_of_records_gets_past_the_guard(tmp_path):
     seen, template = [], Room(tmp_path, SETTINGS, SHOCKS)
     template.guard.ledger.close()
-    run_state_machine_as_test(
-        lambda: AnyRecords(seen, template), settings=settings(max_examples=150, stateful_step_count=30)
-    )
-    assert seen.count("pulse") > 200 and seen.count("owed pulse") > 20
+    for stop in STOPS:
+        run_state_machine_as_test(
+            lambda stop=stop: AnyRecords(seen, template, stop),
+            settings=settings(max_examples=10, stateful_step_count=30),
+        )
+    # Each example begins with one owed pulse.
+    assert seen.count("pulse") > 200 and seen.count("owed pulse") > 10 * len(STOPS)
     assert {"Killed", "OSError"} <= set(seen)

@@ -155,6 +155,20 @@ def test_h10_a_rise_needs_a_rating_and_is_bounded(lab):
     assert lab.currents == [0.5, 1.0]
 
 
+def test_h10_a_shock_that_was_counted_but_never_came_is_no_step_to_rise_from(lab):
+    lab.arm()
+    lab.shock(0.5, 2)
+    lab.before_write = raiser(Killed())
+    with pytest.raises(Killed):
+        lab.shock(1.0)
+    lab.mend()
+    lab.restart().rate(3)
+    lab.arm()
+    with pytest.raises(Refused, match="rated"):
+        lab.shock(1.5)
+    assert lab.currents == [0.5]
+
+
 def test_h10_one_confirmation_gives_one_shock(lab):
     lab.arm()
     lab.shock(0.5, 2)
