@@ -113,6 +113,7 @@ steps:
     points_per_win: -3
     points_per_currency_unit: null
     rate_every: 40
+    ratings: {instrument: had-s}
     texts_by_group:
       Cont: {win: "-3 p", lose: "0 p", miss: "No response!\n0 p"}
       StA-TD: {win: "-3 s", lose: "0 s", miss: "No response!\n0 s"}

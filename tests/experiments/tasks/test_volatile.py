@@ -115,7 +115,7 @@ def test_ratings_follow_every_fortieth_trial_once_they_have_wording(write, sessi
 def rated_plan(write, moods):
     wording = f"wording: '{write('had-s.yaml', filled_template('had-s'))}'"
     steps = "".join(f"mood_{mood}: {{{wording}}}, " for mood in moods)
-    steps += f"learning: {{ratings: {{instrument: had-s, {wording}}}}}"
+    steps += f"learning: {{ratings: {{{wording}}}}}"
     return plan_from(f"extends: volatile-motivation\nsteps: {{{steps}}}", group="Cont", seed=3)
 
 
