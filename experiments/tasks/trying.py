@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pydantic_core
 
 from trialrig.config.errors import unknown
 from trialrig.experiments.engine.actions import Adjust, Ask, Choice, Choose, Rating, Show
@@ -36,8 +37,9 @@ def tried_schedule(task: Task[Any, Any, Any], rng: np.random.Generator) -> Seque
     try:
         rows = [_as_journaled(task, row) for row in task.schedule(rng)]
         drawing, state = look(task.settings, rows), task.State()
+        spare = type(task)(task.settings, task.context)
         for row in rows:
-            _try_trial(task, drawing, state, row, rng)
+            _try_trial(spare, drawing, state, row, rng)
     except _Slip as slip:
         lines = explain(slip, file).partition(f": {_Slip.__name__}")[0]
         raise ValueError(f"{lines}: {slip}") from None
@@ -60,7 +62,7 @@ def _as_journaled(task: Task[Any, Any, Any], row: object) -> Row:
     """With plain values in place of NumPy's, which `rng` gives."""
     if not isinstance(row, Row):
         raise _Slip(f"`schedule` should give a Row for each trial, not a {type(row).__name__}.")
-    return task.Row.model_validate(row.model_dump(mode="json", fallback=_plain))
+    return task.Row.model_validate(pydantic_core.to_jsonable_python(row, fallback=_plain))
 
 
 def _plain(value: object) -> object:
