@@ -19,6 +19,7 @@ from trialrig.experiments.protocols import LoadedProtocol, check_rig_suits
 from trialrig.experiments.seeds import stream
 from trialrig.experiments.task import Context, Row, Task
 from trialrig.experiments.tasks import find_task, source_hash
+from trialrig.experiments.tasks.trying import tried_schedule
 
 Way = Literal["live", "rehearsal", "simulation"]
 
@@ -151,7 +152,7 @@ def make_plan(
         if not settings.groups or group in settings.groups:
             task = find_task(settings.task)(settings, _context(group, rank, rig))
             try:
-                steps[name] = PlannedStep(task, task.schedule(stream(seed, "schedule", name)))
+                steps[name] = PlannedStep(task, tried_schedule(task, stream(seed, "schedule", name)))
             except ValueError as failure:
                 raise loaded.document.error(("steps", name), f"cannot be scheduled: {failure}") from None
     return Plan(who, way, seed, group, rank, loaded.protocol, rig, steps, _order(loaded, steps, rank))
