@@ -7,7 +7,9 @@ import pytest
 
 from support.studies import bids_errors, journal_records, read_tsv, trialrig
 from trialrig.config.errors import InputError
+from trialrig.experiments.plan import SessionId, make_plan
 from trialrig.experiments.protocols import load_protocol
+from trialrig.experiments.simulation import emulated_rig
 from trialrig.launcher.sessions import follow, start_session
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -71,3 +73,36 @@ def test_a_slip_in_the_file_is_told_with_its_line(lab):
     (lab / "fear.py").write_text("\nundefined_name\n" + source, encoding="utf-8")
     with pytest.raises(InputError, match=r"fear\.py, line 2: NameError"):
         load_protocol(lab / "fear.yaml")
+
+
+def plan_with(lab, right, wrong):
+    source = (lab / "fear.py").read_text(encoding="utf-8")
+    (lab / "fear.py").write_text(source.replace(right, wrong), encoding="utf-8")
+    return make_plan(load_protocol(lab / "fear.yaml"), emulated_rig(), SessionId("01", "1"), "live", 1)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "told"),
+    [
+        ("settings.cue_s,", "settings.cue_sec,", "line 57: AttributeError.*cue_sec"),
+        ("settings.pairs)]", "settings.pair)]", "line 39: AttributeError"),
+        ("settings.question", "settings.ask", "line 67: AttributeError"),
+        ("marker=row.cue", 'marker="cs"', "line 53: unknown marker 'cs'"),
+        ('Show("cue"', 'Show("cues"', "line 57: FearDrawing has no method for the screen 'cues'"),
+        ("cue(self, colour)", "cue(self, color)", "line 71: NameError"),
+        ("[Place(self.squares[colour])]", "[self.squares[colour]]", "should return a list of Place"),
+        ("yield ShockNow", "ShockNow", "line 59: ShockNow does nothing without `yield`"),
+        ("yield ShockNow(settings)", 'yield "shock"', "line 59: a trial yields actions"),
+        ('log["expectancy"]', 'log["expect"]', "unknown column 'expect'"),
+        ("int(row.paired)", "{row.paired}", "'paired' in `log` cannot be saved as a set"),
+        ("Row(cue", "dict(cue", "should give a Row for each trial"),
+    ],
+)
+def test_a_slip_that_would_end_a_session_is_told_before_it_starts(lab, right, wrong, told):
+    with pytest.raises(InputError, match=told):
+        plan_with(lab, right, wrong)
+
+
+def test_a_row_may_hold_what_numpy_draws(lab):
+    plan = plan_with(lab, "paired=paired", "paired=rng.choice([paired])")
+    assert sum(row["paired"] is True for row in plan.header(1)["schedules"]["acquisition"]) == 6
