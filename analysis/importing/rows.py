@@ -38,6 +38,7 @@ def read_rows(file: Path, mapping: LogMapping, roles: Sequence[Role], left_out: 
         if not (kept := _matches(cells[f"where {heading}"], values)).any():
             seen = ", ".join(text[:40] or "(empty)" for text in cells[f"where {heading}"].unique()[:12])
             raise InputError(f"{file} has no row where {heading} is {' or '.join(values)}. It holds: {seen}.")
+        _name_near_misses(table, cells[f"where {heading}"][~kept], values, left_out)
         cells = cells[kept]
     table = replace(table, cells=cells, headings={"participant": "participant", **table.headings})
     for role in (role.name for role in roles if role.name in cells):
@@ -53,6 +54,9 @@ def read_rows(file: Path, mapping: LogMapping, roles: Sequence[Role], left_out: 
         cells[role] = cells[role].map({t: meanings.get(_key(t), "" if role in marked else t) for t in texts})
     if mapping.markers:
         table = replace(table, cells=_marker_trials(table, marked, mapping.markers))
+    for role in (role.name for role in roles if role.required):
+        if _matches(table.cells[role], [""]).all():
+            raise InputError(f"{file} has no value under {table.headings[role]} on any trial.")
     return _with_misses(table, mapping, roles)
 
 
@@ -90,6 +94,17 @@ def _key(text: str) -> Value:
 def _matches(texts: pd.Series, values: Collection[str]) -> pd.Series:
     keys = {_key(value) for value in values}
     return texts.isin([t for t in texts.unique() if _key(t) in keys or ("*" in keys and _key(t) is not None)])
+
+
+def _name_near_misses(table: Table, dropped: pd.Series, values: Collection[str], left_out: list[str]) -> None:
+    """A trial whose label was typed with a stray full stop must not vanish unsaid."""
+    words = {re.sub(r"[\W_]", "", value).casefold() for value in values if isinstance(parse(value), str)} - {
+        ""
+    }
+    for line, text in dropped.drop_duplicates().items():
+        if re.sub(r"[\W_]", "", text).casefold() in words:
+            problem = f"rows with '{text}' are left out, as it is not quite {' or '.join(values)}."
+            left_out.append(str(table.error(int(str(line)), str(dropped.name), problem)))
 
 
 def _unlisted(table: Table, role: str, take: str | None) -> pd.Series:

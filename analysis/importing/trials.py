@@ -143,16 +143,17 @@ def _files(path: Path, mapping: LogMapping, out: Path | None) -> list[Path]:
 
 
 def _unit(trials: pd.DataFrame, mapping: LogMapping) -> str | None:
-    """The stated unit, or the only one that everyone's times allow."""
-    medians = trials["rt"].where(trials["rt"] > 0).groupby(trials["participant"]).median().dropna()
+    """The stated unit, or the only one that the times of every person and file allow."""
+    logs = [trials["participant"], trials.index.get_level_values(0)]
+    medians = trials["rt"].where(trials["rt"] > 0).groupby(logs).median().dropna()
     if medians.empty:
         return mapping.unit
     wrong = {"s": medians[medians >= _SURELY_MS], "ms": medians[medians <= _SURELY_S]}
     possible = [unit for unit in ([mapping.unit] if mapping.unit else wrong) if wrong[unit].empty]
     if len(possible) == 1 and (mapping.unit or not medians.between(_SURELY_S, _SURELY_MS).all()):
         return possible[0]
-    ends = dict.fromkeys([medians.idxmin(), medians.idxmax()])
-    said = " and ".join(f"{medians[who]:g} for participant {who}" for who in ends)
+    ends: dict[Any, None] = dict.fromkeys([medians.idxmin(), medians.idxmax()])
+    said = " and ".join(f"{medians[log]:g} for participant {log[0]}" for log in ends)
     if possible:
         raise InputError(f"The median response time is {said}. Say what it is with --unit s or --unit ms.")
     what = f"in the unit '{mapping.unit}'" if mapping.unit else "in one unit. Import each unit's logs apart"

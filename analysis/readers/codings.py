@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import pandas as pd
@@ -22,10 +23,11 @@ Value = float | str | None
 
 def parse(text: str) -> Value:
     """A number, a word in lower case, or None for a missing value."""
-    text = text.casefold().removeprefix("'")
+    text = unicodedata.normalize("NFKC", text).casefold().removeprefix("'")
     if text in _MISSING:
         return None
     number = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    number = re.sub(r"(?<=\d) (?=\d{3}\b)", "", number)
     return float(number) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", number) else text
 
 

@@ -177,12 +177,20 @@ def test_excel(tmp_path):
         ('a,1,1,"1,430"\na,2,0,"1,200"\na,2,0,439', {}, "line 2.*thousands separator"),
         ('a,"[1, 2]",1,1', {}, "line 2.*--lists first"),
         ("a,1,1,1", {"where": {"outcome": "5"}}, "no row where outcome is 5. It holds: 1"),
+        ("a,,1,1", {}, "no value under choice on any trial"),
         ("a,1,1,1", {"columns": {"choise": "x"}}, "Did you mean 'choice'"),
     ],
 )
 def test_what_is_ambiguous_is_asked(write, rows, keys, message):
     with pytest.raises(InputError, match=message):
         import_logs(write("t.csv", HEADER + rows), family="reversal", **keys)
+
+
+def test_a_row_that_nearly_matches_is_named(write):
+    log = write("t.csv", "kind,choice,outcome,rt\n\uff54ask,1,1,1 241\ntask.,2,1,400\npause,,,")
+    imported = import_logs(log, family="reversal", where={"kind": "task"})
+    assert imported.trials["rt"].tolist() == [1.241]
+    assert ["line 3, column kind" in said for said in imported.left_out] == [True]
 
 
 def test_options_with_a_meaning_are_not_sorted_into_place(write):
