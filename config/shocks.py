@@ -153,7 +153,7 @@ class Stimulator(Schema):
 
 
 class Titration(Schema):
-    """The ascending procedure of Hopkins (2021), on a scale from 0 (nothing felt) to 10 (most tolerable)."""
+    """The ascending procedure of Hopkins (2021). 0 is nothing felt, and 10 the most they can tolerate."""
 
     start_ma: Milliamps = 0.1
     step_ma: Milliamps = 0.25

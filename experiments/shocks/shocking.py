@@ -208,7 +208,8 @@ class Shocking:
             yield Cue("say_rating")
             reply = yield Question(
                 "shock_rating",
-                f"How does the participant rate {last.current_ma:g} mA, from 0 (nothing felt) to 10 (most tolerable)?",
+                f"How does the participant rate {last.current_ma:g} mA, from 0 (nothing felt) to 10 (the most they can "
+                "tolerate)?",
                 answers=[str(rating) for rating in range(11)],
                 unattended=str(unattended),
             )
