@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from trialrig.config.errors import InputError
 from trialrig.config.protocol import Protocol
 from trialrig.config.rig import Rig
@@ -19,7 +21,7 @@ from trialrig.experiments.protocols import LoadedProtocol, check_rig_suits
 from trialrig.experiments.seeds import stream
 from trialrig.experiments.task import Context, Row, Task
 from trialrig.experiments.tasks import find_task, source_hash
-from trialrig.experiments.tasks.trying import tried_schedule
+from trialrig.experiments.tasks.own import own_hash
 
 Way = Literal["live", "rehearsal", "simulation"]
 
@@ -152,10 +154,19 @@ def make_plan(
         if not settings.groups or group in settings.groups:
             task = find_task(settings.task)(settings, _context(group, rank, rig))
             try:
-                steps[name] = PlannedStep(task, tried_schedule(task, stream(seed, "schedule", name)))
+                steps[name] = PlannedStep(task, _schedule(task, stream(seed, "schedule", name)))
             except ValueError as failure:
                 raise loaded.document.error(("steps", name), f"cannot be scheduled: {failure}") from None
     return Plan(who, way, seed, group, rank, loaded.protocol, rig, steps, _order(loaded, steps, rank))
+
+
+def _schedule(task: Task[Any, Any, Any], rng: np.random.Generator) -> Sequence[Row]:
+    if not own_hash(task.settings.task):
+        return task.schedule(rng)
+    # It loads drawing code, which the shipped tasks' rules do without.
+    from trialrig.experiments.tasks.trying import tried_schedule
+
+    return tried_schedule(task, rng)
 
 
 def _context(group: str | None, rank: int, rig: Rig) -> Context:

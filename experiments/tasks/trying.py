@@ -14,7 +14,7 @@ from trialrig.experiments.engine.interfaces import Screen
 from trialrig.experiments.shocks.actions import Earn, Prepare, ShockNow
 from trialrig.experiments.task import Log, Row, Task
 from trialrig.experiments.tasks import find_class
-from trialrig.experiments.tasks.own import explain, own_hash, own_source
+from trialrig.experiments.tasks.own import explain, own_source
 from trialrig.stimulus.drawing import Drawing
 from trialrig.stimulus.pictures import Place
 
@@ -28,9 +28,7 @@ class _Slip(Exception):
 
 
 def tried_schedule(task: Task[Any, Any, Any], rng: np.random.Generator) -> Sequence[Row]:
-    """Any task's schedule. Raises ValueError for a slip in a lab's own."""
-    if not own_hash(task.settings.task):
-        return task.schedule(rng)
+    """The task's schedule. Raises ValueError for a slip."""
     file = task.settings.task.partition("#")[0]
     _check_yields(file, own_source(task.settings.task))
     look = find_class(task.settings.task, "drawing", Drawing)
