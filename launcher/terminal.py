@@ -50,7 +50,7 @@ class Terminal:
 
     def _say_commands(self) -> None:
         plan, rig = self._running.plan, self._running.plan.rig
-        say(f"Keys: {rig.pause_key} pauses; {rig.abort_key} or Ctrl-C aborts.")
+        say(f"Keys: {rig.pause_key} pauses; Ctrl-C aborts, as does {rig.abort_key} in the task's window.")
         say(
             "Or type, then Enter: p (pause), c (continue), redo (this block), skip (this step), note TEXT, abort."
         )
@@ -126,6 +126,10 @@ class Terminal:
                 say(record["message"])
             case "command" if record["command"] in ("pause", "toggle_pause"):
                 say("A pause begins or ends once the present trial is over.")
+            case "command" if record.get("asks_abort"):
+                say(
+                    "The abort key, pressed outside the task's window, only stops shocks. Type abort to abort."
+                )
             case "paused" | "continued" as state:
                 say(f"{state.capitalize()}.")
             case "note":

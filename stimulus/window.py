@@ -45,6 +45,11 @@ class Window:
             rig = rig.model_copy(update={"display": desk})
         self._rig = rig
         self.psychopy = _open(rig, protocol.background)
+        self._has_focus = True
+        self.psychopy.winHandle.push_handlers(
+            on_activate=lambda: setattr(self, "_has_focus", True),
+            on_deactivate=lambda: setattr(self, "_has_focus", False),
+        )
         self._background = self._cleared_to = protocol.background
         size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
         self._field = Field.on(rig.display, size_px, protocol.field_height_deg)
@@ -117,6 +122,9 @@ class Window:
                 self._press_emulated(self._stand_ins[key], down)
             elif down and key == self._pulse_key:
                 events.append({"type": "pulse", "t_ns": t_ns})
+            elif down and key == self._rig.abort_key and not self._has_focus:
+                # It may have been meant for another window, or for an emergency. This is right for both.
+                events.append({"type": "command", "t_ns": t_ns, "command": "stop_shocks", "asks_abort": True})
             elif down:
                 events.append({"type": "command", "t_ns": t_ns, "command": self._commands[key]})
         return events

@@ -1,6 +1,6 @@
 """The page that is up while a session runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from PyQt6.QtCore import Qt
@@ -10,6 +10,7 @@ from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.processes.operating import RunningSession
 from trialrig.experiments.processes.presenting import make_drawings
 from trialrig.launcher.watching import Watch, log_line
+from trialrig.launcher.window.key_guard import keys_to_keep_off, locks_typing, uses_number_pad
 from trialrig.launcher.window.mirror import Mirror
 from trialrig.launcher.window.question_panel import QuestionPanel
 from trialrig.launcher.window.readings import Readings, since_last_press
@@ -28,7 +29,8 @@ class Console(QWidget):
         self._running: RunningSession | None = None
         self.watch: Watch | None = None
         self.readings, self.mirror, self.plot = Readings(), Mirror(), TitrationPlot()
-        self.asleep, self.alarm = Notice(), Notice()
+        self.asleep, self.alarm, self._typing = Notice(), Notice(), Notice()
+        self._keep_off = label("", "hint")
         self.question = QuestionPanel(self._answer)
         self.log = Log()
         self.responses, self._last_press = label(), label("", "hint")
@@ -66,17 +68,23 @@ class Console(QWidget):
         scrolled = scrolling(holder(left))
         scrolled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         middle = row((scrolled, 3), (right, 2), gap_px=8)
-        self.setLayout(column(self.readings, self.alarm, self.asleep, (middle, 1), controls, gap_px=8))
+        notices = (self.alarm, self.asleep, self._typing)
+        self.setLayout(column(self.readings, *notices, (middle, 1), self._keep_off, controls, gap_px=8))
 
     def shortcuts(self) -> dict[str, Callable[[], object]]:
         return {"f6": self._ask_redo, "f7": self._ask_skip, "f8": partial(self._open_note, "note")}
 
-    def begin(self, running: RunningSession, watch: Watch, typing_locked: bool) -> None:
+    def begin(self, running: RunningSession, watch: Watch, rig_keys: Collection[str]) -> None:
         self._running, self.watch = running, watch
-        self._typing_locked = typing_locked
+        self._typing_locked = locks_typing(rig_keys)
+        free = "" if uses_number_pad(rig_keys) else " The number pad is yours."
+        self._keep_off.setText(
+            f"Typing is locked. In any program, the task hears: {', '.join(keys_to_keep_off(rig_keys))}.{free}"
+        )
+        self._keep_off.setVisible(self._typing_locked)
         self.mirror.begin(make_drawings(running.plan), running.plan.protocol.background)
         self.log.show_rows([])
-        for widget in (self._note_card, self.alarm):
+        for widget in (self._note_card, self.alarm, self._typing):
             widget.hide()
         self.take([])
 
@@ -84,12 +92,21 @@ class Console(QWidget):
         self._running = None
         self.question.ask(None, False, None)
 
+    def warn_of_typing(self) -> None:
+        if self._running and self._typing.isHidden():
+            text = "Somebody typed on this computer. A press or pulse of that moment may be theirs."
+            self._running.send("note", text=text)
+            self._typing.report(f"{text} Use the mouse, and redo the block if need be.", "warn")
+
     def take(self, records: Sequence[Record]) -> None:
         """Show what has happened since the last call."""
         watch = self.watch
         assert watch is not None
         for record in records:
             watch.add(record)
+            if record.get("asks_abort"):
+                stopped = "Shocks are stopped. " if watch.shocks else ""
+                self._ask_abort(f"{watch.plan.rig.abort_key.capitalize()} was pressed. {stopped}")
             if line := log_line(record):
                 self.log.add(line)
                 if record["type"] == "alarm":
@@ -169,8 +186,8 @@ class Console(QWidget):
 
         self._notice.confirm(text, yes, act)
 
-    def _ask_abort(self) -> None:
-        text = "Abort the session? Finished trials are saved, and it can be resumed."
+    def _ask_abort(self, why: str = "") -> None:
+        text = f"{why}Abort the session? Finished trials are saved, and it can be resumed."
         self._notice.confirm(text, "Abort the session", partial(self._command, "abort"))
 
     def _ask_reattached(self) -> None:

@@ -5,38 +5,48 @@ the rig is listened to, its keys never reach a widget. The participant's window 
 system's own queue, which needs no focus.
 """
 
-from collections import deque
 from collections.abc import Callable, Collection
 
 from PyQt6.QtCore import QEvent, QObject, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QWindow
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLineEdit
 
+from trialrig.launcher.window.pulse_trap import PulseTrap
+
 _NAMES = {"esc": "escape", "pgup": "pageup", "pgdown": "pagedown", "enter": "return", "backtab": "tab"}
 _FUNCTION_KEYS = {f"f{number}" for number in range(1, 13)}
 _MOVES = {"left", "right", "up", "down", "pageup", "pagedown"}
-# With these alone, no word can be typed.
+# These are the same keys in every keyboard layout.
 _NOT_TEXT = _FUNCTION_KEYS | _MOVES | {"escape", "tab", "return"}
-_SHORTEST_TR_MS = 250
-_RHYTHM_SLACK_MS = 20
+_TYPING_GAP_MS = 2000
 
 
 def locks_typing(rig_keys: Collection[str]) -> bool:
-    """Whether typing a note could press one of the rig's keys."""
-    return not _NOT_TEXT.issuperset(rig_keys)
+    """Whether typing a note could press one of the rig's keys. Editing it takes the arrows and Enter too."""
+    return bool(keys_to_keep_off(rig_keys))
+
+
+def keys_to_keep_off(rig_keys: Collection[str]) -> list[str]:
+    return sorted(set(rig_keys) - _FUNCTION_KEYS - {"escape"})
+
+
+def uses_number_pad(rig_keys: Collection[str]) -> bool:
+    return any(key.startswith("num_") for key in rig_keys)
 
 
 class KeyGuard(QObject):
     """Also gives the window its shortcuts, which are function keys only, and lets Enter press a button."""
 
     scanner_is_typing = pyqtSignal()
+    typed_while_locked = pyqtSignal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.rig_keys: Collection[str] = ()
         self.shortcuts: dict[str, Callable[[], object]] = {}
         self.stop_key = self.pulse_key = ""
-        self._pulse_key_times_ms: deque[int] = deque(maxlen=3)
+        self._pulses = PulseTrap()
+        self._stray_letter = ("", 0)
         # While set, it hears every key that it returns True for, in place of the widgets.
         self.listener: Callable[[str, bool], bool] | None = None
         self.stop: Callable[[], object] = lambda: None
@@ -50,6 +60,16 @@ class KeyGuard(QObject):
         on_number_pad = name.isdecimal() and a1.modifiers() & Qt.KeyboardModifier.KeypadModifier
         if self.listener and self.listener(f"num_{name}" if on_number_pad else name, pressed):
             return True
+        field = _text_field(focus)
+        # Each key comes here first for the window, and then again for each widget on its way.
+        if pressed and isinstance(a0, QWindow):
+            self._notice_typing(name, a1.timestamp())
+            if name != self.pulse_key or on_number_pad:
+                self._pulses.other_key()
+            elif self._pulses.is_pulse(a1.timestamp(), None if self.rig_keys else field):
+                if field and not self.rig_keys:
+                    self.scanner_is_typing.emit()
+                return True
         act = None
         if name == self.stop_key:
             act = self.stop
@@ -62,32 +82,27 @@ class KeyGuard(QObject):
         if act and pressed:
             act()
         # The scanner also runs between sessions. A character must not pick from a list or press a button.
-        typing = isinstance(focus, QLineEdit | QAbstractSpinBox) or (
-            isinstance(focus, QComboBox) and focus.isEditable()
-        )
-        if typing and pressed and isinstance(a0, QWindow):
-            self._notice_scanner(name, a1.timestamp())
-        return act is not None or (a1.text().isalnum() and not typing)
+        return act is not None or (a1.text().isalnum() and field is None)
 
-    def _notice_scanner(self, name: str, time_ms: int) -> None:
-        """Outside a session the pulse key must stay usable, as in an id. Only its rhythm gives a scanner away."""
-        if name != self.pulse_key:
-            self._pulse_key_times_ms.clear()
-            return
-        self._pulse_key_times_ms.append(time_ms)
-        if len(self._pulse_key_times_ms) == 3:
-            first, second, third = self._pulse_key_times_ms
-            if second - first > _SHORTEST_TR_MS and abs(third - 2 * second + first) <= _RHYTHM_SLACK_MS:
-                self.scanner_is_typing.emit()
+    def _notice_typing(self, name: str, time_ms: int) -> None:
+        """Two letters that no box sends give a typist away. One alone could be a box's, in another layout."""
+        if len(name) == 1 and name.isalpha() and name not in self.rig_keys and locks_typing(self.rig_keys):
+            earlier, earlier_ms = self._stray_letter
+            self._stray_letter = (name, time_ms)
+            if earlier not in ("", name) and time_ms - earlier_ms < _TYPING_GAP_MS:
+                self.typed_while_locked.emit()
 
     def _could_be_the_rigs(self, event: QKeyEvent, name: str) -> bool:
         if name in _NOT_TEXT or name == "backspace":
             on_number_pad = name in _MOVES and event.modifiers() & Qt.KeyboardModifier.KeypadModifier
-            return name in self.rig_keys or bool(on_number_pad and self._rig_uses_number_pad())
+            return name in self.rig_keys or bool(on_number_pad and uses_number_pad(self.rig_keys))
         if event.modifiers() & Qt.KeyboardModifier.KeypadModifier:
-            return self._rig_uses_number_pad()
+            return uses_number_pad(self.rig_keys)
         # Every character, since the one that a box's key gives depends on the keyboard's layout.
         return locks_typing(self.rig_keys)
 
-    def _rig_uses_number_pad(self) -> bool:
-        return any(key.startswith("num_") for key in self.rig_keys)
+
+def _text_field(focus: QObject | None) -> QLineEdit | None:
+    if isinstance(focus, QAbstractSpinBox | QComboBox):
+        return focus.findChild(QLineEdit)
+    return focus if isinstance(focus, QLineEdit) else None

@@ -79,6 +79,7 @@ class MainWindow(QWidget):
         runner.ended.connect(self._ended)
         runner.refused.connect(lambda _: self._release(self.start))
         self.guard.scanner_is_typing.connect(self._stop_scanner_typing)
+        self.guard.typed_while_locked.connect(self.console.warn_of_typing)
         self.guard.stop = self.banner.stop.animateClick
         application = QApplication.instance()
         assert application is not None
@@ -164,8 +165,8 @@ class MainWindow(QWidget):
             self.close()
 
     def _stop_scanner_typing(self) -> None:
-        self.setFocus()
-        self.notice.report("The scanner's pulses typed into a field. Check it, or wait for the scan to end.")
+        if self.notice.isHidden():
+            self.notice.report("The scanner is running. Its pulses are kept out of the fields.", "info")
 
     def _select(self, who: SessionId) -> None:
         if self.desk.protocol is None:
@@ -206,7 +207,7 @@ class MainWindow(QWidget):
         self._flags = list({flag["t_ns"]: flag for flag in [*self._flags, *running.earlier_flags]}.values())
         self._show_flag()
         self.go(self.console)
-        self.console.begin(running, watch, locks_typing(keys))
+        self.console.begin(running, watch, keys)
         if self._closing:
             running.command("abort")
 

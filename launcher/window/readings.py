@@ -48,7 +48,9 @@ class Readings(QWidget):
         else:
             self.trial.show(_NOTHING)
         if left_s := watch.seconds_left():
-            self.time_left.show(clock_time(left_s[0]), f"{clock_time(left_s[1])} in all")
+            # While a question is open, the run goes at the operator's pace.
+            in_run = _NOTHING if watch.questions else clock_time(left_s[0])
+            self.time_left.show(in_run, f"{clock_time(left_s[1])} in all")
         else:
             self.time_left.show(_NOTHING)
         self.scanner.frame.setVisible(any(segment.scanned for segment in plan.segments))

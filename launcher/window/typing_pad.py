@@ -35,8 +35,8 @@ class TypingPad(QWidget):
         self.field.clear()
         self._digits.setVisible(locked and keys != "none")
         self._letters.setVisible(locked and keys == "all")
-        self._hint.setVisible(locked)
-        self._hint.setText("Do not type: the task would hear it. Click, or use the number pad.")
+        self._hint.setVisible(locked and keys != "none")
+        self._hint.setText("Do not type: the task would hear it. Click these keys.")
         self.show()
         self.field.setFocus()
 

@@ -4,6 +4,7 @@ from PyQt6.QtGui import QColor
 
 from support.operator import cells
 from support.studies import journal_records, read_tsv
+from trialrig.launcher.window.key_guard import locks_typing
 
 RIG = """
 extends: fmri-keyboard
@@ -67,6 +68,14 @@ def test_the_rigs_keys_reach_the_task_and_never_this_window(operator, write):
     operator.until(window.notice.isHidden)
     screen.key("F12")
     operator.until(lambda: operator.seen("command"))
+
+    # Escape, meant for a message of this window, asks before it aborts. Typing leaves a trace.
+    screen.key("Escape")
+    operator.reads("Escape was pressed. Abort the session?")
+    operator.press("Cancel")
+    screen.xdotool("key", "o", "k")
+    operator.reads("Somebody typed on this computer")
+    operator.until(lambda: len(operator.seen("note")) == 2)
     screen.key("1")
     operator.reads("is finished")
 
@@ -74,8 +83,13 @@ def test_the_rigs_keys_reach_the_task_and_never_this_window(operator, write):
     assert [one["response"] for one in journal_records(study, "response")] == ["left", "right", "left"]
     assert [one["button"] for one in journal_records(study, "press")] == ["b", "space", "2", "1"]
     assert len(journal_records(study, "pulse")) == 1
-    assert [note["text"] for note in journal_records(study, "note")] == ["51A"]
+    assert [note["text"][:14] for note in journal_records(study, "note")] == ["51A", "Somebody typed"]
     assert {one["command"] for one in journal_records(study, "command")} == {"stop_shocks"}
+
+
+def test_the_keys_that_edit_or_send_a_note_lock_typing_too():
+    assert all(locks_typing({"escape", "f9", key}) for key in ("left", "return", "tab", "backspace", "5"))
+    assert not locks_typing({"escape", "f9", "f12"})
 
 
 def test_a_flag_outlasts_the_session_until_it_is_acknowledged(operator, write):

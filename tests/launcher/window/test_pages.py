@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 import yaml
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor
+from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtGui import QColor, QKeyEvent
 from PyQt6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
 from support.operator import cells
@@ -166,19 +166,36 @@ def test_every_page_fits_and_is_reached_and_worked_by_keyboard(operator, write):
     operator.until(window.participant.isVisible)
 
 
-def test_a_scanner_that_types_into_a_field_between_sessions_is_stopped(operator, write):
+def test_a_scanner_that_types_into_a_field_between_sessions_leaves_nothing_there(operator, write):
     window = operator.window
     operator.set_up(write("p.yaml", GROUPS), write("room.yaml", "extends: fmri-keyboard"))
     operator.press("Next: participant")
     age = window.participant.fields["age"]
     age.setFocus()
-    operator.screen.xdotool("key", "5", "5")
-    operator.until(lambda: age.text() == "55")
-    assert window.notice.isHidden()
-    while window.notice.isHidden():
-        operator.screen.xdotool("key", "5", "sleep", 0.3, "key", "5", "sleep", 0.3, "key", "5")
-        operator.qtbot.wait(100)
-    assert "The scanner's pulses typed into a field" in operator.text() and not age.hasFocus()
+
+    def strike(*keys_at_ms):
+        """The times are given, since a busy machine cannot keep a rhythm."""
+        for key, time_ms in keys_at_ms:
+            event = QKeyEvent(QEvent.Type.KeyPress, ord(key), Qt.KeyboardModifier.NoModifier, key)
+            event.timestamp = lambda time_ms=time_ms: time_ms
+            QApplication.sendEvent(window.windowHandle(), event)
+
+    strike(("5", 100), ("5", 200), ("5", 300))
+    assert age.text() == "555" and window.notice.isHidden()
+    operator.type(age, "3")
+    strike(("4", 900), ("5", 2000), ("5", 4003), ("5", 5998))
+    assert age.text() == "34" and "The scanner is running" in operator.text()
+    age.clear()
+    strike(("4", 7900), ("5", 8001), ("5", 8300), ("5", 12_000))
+    assert age.text() == "45"
+
+
+def test_a_session_that_needs_the_console_is_refused_where_it_would_cover_it(operator, write):
+    operator.set_up(write("p.yaml", "steps: {briefing: {task: script, say: Lie still.}}"))
+    for press in ("Next: participant", "Next: check and start", "Start live session"):
+        operator.press(press)
+    operator.reads("which the task would cover on the only screen")
+    assert not operator.records
 
 
 def test_switching_the_theme_repaints_every_text(operator, write):

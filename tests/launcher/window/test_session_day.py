@@ -5,6 +5,9 @@ from PyQt6.QtWidgets import QPushButton
 
 from support.operator import cells
 from support.studies import bids_errors, journal_records
+from trialrig.config.rig import load_rig
+from trialrig.hardware.emulators.bench import bench_in_threads
+from trialrig.hardware.emulators.catalogue import emulators_for
 
 RIG = """
 extends: fmri
@@ -55,7 +58,8 @@ def answer(operator, question):
     else:
         assert panel.pad.field.text() == ""
         on_panel = (value for name, value in PANEL.items() if name in question["text"])
-        operator.type(panel.pad.field, {"shock_dial": level, "shock_arm": "OP1"}.get(topic) or next(on_panel))
+        for key in {"shock_dial": level, "shock_arm": "OP1"}.get(topic) or next(on_panel):
+            operator.press(key, panel.pad)
         operator.press("Enter", panel.pad)
 
 
@@ -77,6 +81,31 @@ def test_a_live_start_with_a_missing_device_is_refused_and_can_be_tried_again(op
         operator.reads("YOUR-BOX")
         operator.press("Dismiss")
     assert journal_records(operator.study) == []
+
+
+def test_titrate_only_finds_a_level_and_asks_before_going_on_after_a_stop(operator, write):
+    room = "display: {window_px: [320, 240], accept_no_vsync: true}\n" + RIG[RIG.index("stimulator:") :]
+    room += "responses: {left: left, right: right, up: up, down: down, confirm: space, stop: x}\n"
+    room += "scanner: {pulse: t, dummies_send_pulses: false}\n"
+    console = operator.window.console
+    with bench_in_threads(emulators_for(load_rig(write("room.yaml", room))), terminals=True) as bench:
+        rig = write("room.yaml", room.replace("COM9", bench.terminals["stimulator"]))
+        operator.set_up(write("wheel.yaml", WHEEL), rig)
+        for press in ("Next: participant", "Next: check and start", "Titrate only"):
+            operator.press(press)
+        attend(operator, until=lambda: console.question.level.text() == "1 mA")
+        assert console.readings.shocks.figure.text() == "ARMED", operator.text()
+        operator.window.activateWindow()
+        operator.until(operator.window.isActiveWindow)
+        operator.screen.key("Escape")
+        operator.reads("Escape was pressed. Shocks are stopped.")
+        operator.reads("Disarmed")
+        operator.press("Cancel")
+        attend(operator, until=lambda: "Is the participant willing to go on" in console.question.text.text())
+        assert "IS THE PARTICIPANT WILLING?" in operator.text()
+        attend(operator)
+        assert "The working level is 1 mA" in operator.text()
+        assert len(bench.events("stimulator", "pulse")) == operator.seen("shock_state")[-1]["used"] >= 3
 
 
 @pytest.mark.timeout(900)
