@@ -42,7 +42,8 @@ def fit_group(
     report(f"Sampling {fit.model.name}")
     try:
         posterior, starts = pilot(likelihood, design, fit, seed)
-        for count, acceptance in ((draws, 0.8), (3 * draws, 0.95)):
+        acceptance = 0.8
+        for count in (draws, 3 * draws):
             chains = sample(posterior, starts, count, seed + 1, acceptance)
             parts = posterior.parts(chains.x.reshape(-1, posterior.size))
             data = summaries.inference_data(chains, parts)
@@ -50,6 +51,9 @@ def fit_group(
             if not (doubts := summaries.doubts(summary, data)):
                 break
             report(f"With {count} draws a chain, {'; '.join(doubts)}")
+            # Smaller steps cost twice the time, and only cure divergences.
+            if chains.sample_stats["diverging"].mean() > summaries.MOST_DIVERGENT / 2:
+                acceptance = 0.95
     except NoStartError:
         return None
     people = posterior.layout.pull.shape
