@@ -27,6 +27,7 @@ _HEADINGS = {
     "shock_panel": "Stimulator",
     "shock_pickup": "Working level",
     "shock_arm": "Arming",
+    "shock_titrate": "Titration",
     "shock_dial": "Set the dial",
     "shock_rating": "Rating",
     "shock_electrode": "Electrode",

@@ -31,7 +31,7 @@ class Readings(QWidget):
         self.scanner, self.frames = Reading("Pulses"), Reading("Late frames")
         self.markers, self.shocks = Reading("Markers"), Reading("Shocks")
         shares = {self.step: 6, self.trial: 5, self.time_left: 5, self.scanner: 4, self.frames: 5}
-        shares |= {self.markers: 4, self.shocks: 6}
+        shares |= {self.markers: 4, self.shocks: 7}
         self.setLayout(row(*((reading.frame, share) for reading, share in shares.items()), gap_px=8))
 
     def show_watch(self, watch: Watch) -> None:

@@ -95,8 +95,9 @@ def test_titrate_only_finds_a_level_and_asks_before_going_on_after_a_stop(operat
             operator.press(press)
         attend(operator, until=lambda: console.question.level.text() == "1 mA")
         assert console.readings.shocks.figure.text() == "ARMED", operator.text()
-        operator.window.activateWindow()
-        operator.until(operator.window.isActiveWindow)
+        # With no window manager, a click does not bring the focus by itself.
+        operator.screen.click(600, 20)
+        operator.until(lambda: operator.window.activateWindow() or operator.window.isActiveWindow())
         operator.screen.key("Escape")
         operator.reads("Escape was pressed. Shocks are stopped.")
         operator.reads("Disarmed")
