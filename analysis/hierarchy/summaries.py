@@ -104,10 +104,13 @@ def pointwise(likelihood: Likelihood, u: Array) -> Pointwise:
     thinned, parts = u[:: max(len(u) // _DRAWS_FOR_LOO, 1)], []
     for series in np.flatnonzero(likelihood.rows.scored_counts):
         loglik = likelihood.by_trial(series, thinned[:, series]).T.copy()
+        # A trial that no parameter bears on, such as a first choice, has only rounding errors for a tail.
+        flat = np.ptp(loglik, axis=1) < 1e-6
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             weights, pareto_k = arviz.psislw(-loglik)
+        unsmoothed = flat | np.isnan(weights).any(axis=1)
+        weights[unsmoothed] = special.log_softmax(-loglik, axis=1)[unsmoothed]
+        pareto_k = np.where(flat, 0.0, np.where(unsmoothed, np.inf, pareto_k))
         fitted = special.logsumexp(loglik, axis=1) - np.log(len(thinned))
-        # A trial that no parameter bears on, such as a first choice, has equal weights and no tail.
-        pareto_k = np.where(np.ptp(loglik, axis=1) < 1e-6, 0.0, pareto_k)
         parts.append((special.logsumexp(weights + loglik, axis=1), fitted - loglik.var(axis=1), pareto_k))
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
