@@ -17,6 +17,7 @@ from trialrig.analysis.hierarchy.posterior import Posterior
 from trialrig.analysis.hierarchy.sampling import arviz
 from trialrig.analysis.hierarchy.summaries import pointwise
 from trialrig.analysis.models.catalogue import families, find_models
+from trialrig.analysis.readers.logs import read_logs
 from trialrig.config.errors import InputError
 
 
@@ -146,12 +147,11 @@ def test_bad_designs_are_refused(two_groups, tmp_path):
         Design.of(pd.DataFrame({"participant": list("abc"), "score": 1.0}))
 
 
-def test_loo_is_finite_on_trials_that_no_parameter_bears_on():
-    # Until the first reward, the plain model's values are equal and each choice is a coin toss.
-    trials = reversal_trials(range(60, 200, 20))
-    trials.loc[trials.groupby("participant").cumcount() < 8, "outcome"] = 0.0
-    data, (model,) = Dataset.of(trials, families()["reversal"]), find_models(["reversal.two-rates"])
-    u = model.centre() + np.random.default_rng(0).normal(0, 1.5, (1000, len(data), 3))
+def test_loo_is_finite_on_real_trials_that_no_parameter_bears_on(shared_data):
+    family = families()["reversal"]
+    data = Dataset.of(read_logs(shared_data / "bagley-reversal" / "trials.csv", family, {}), family)
+    data, (model,) = data.take(np.arange(60)), find_models(["reversal.two-rates"])
+    u = fit_models([model], data, "map")[0].u + np.random.default_rng(0).normal(0, 0.3, (1000, len(data), 3))
     loo, waic, pareto_k = pointwise(Likelihood(model, data), u)
     assert np.isfinite([loo, waic]).all() and not np.isnan(pareto_k).any()
     np.testing.assert_allclose(loo[data.bounds[:-1]], np.log(0.5))
