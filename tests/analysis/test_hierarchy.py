@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from trialrig.analysis.hierarchy.posterior import Posterior
 from trialrig.analysis.hierarchy.sampling import arviz
 from trialrig.analysis.hierarchy.summaries import pointwise
 from trialrig.analysis.models.catalogue import families, find_models
-from trialrig.analysis.readers.logs import read_logs
 from trialrig.config.errors import InputError
 
 
@@ -147,11 +147,12 @@ def test_bad_designs_are_refused(two_groups, tmp_path):
         Design.of(pd.DataFrame({"participant": list("abc"), "score": 1.0}))
 
 
-def test_loo_is_finite_on_real_trials_that_no_parameter_bears_on(shared_data):
-    family = families()["reversal"]
-    data = Dataset.of(read_logs(shared_data / "bagley-reversal" / "trials.csv", family, {}), family)
-    data, (model,) = data.take(np.arange(60)), find_models(["reversal.two-rates"])
-    u = fit_models([model], data, "map")[0].u + np.random.default_rng(0).normal(0, 0.3, (1000, len(data), 3))
-    loo, waic, pareto_k = pointwise(Likelihood(model, data), u)
-    assert np.isfinite([loo, waic]).all() and not np.isnan(pareto_k).any()
-    np.testing.assert_allclose(loo[data.bounds[:-1]], np.log(0.5))
+def test_loo_is_finite_on_trials_that_differ_between_draws_only_by_rounding():
+    rng = np.random.default_rng(0)
+    errors = np.round(rng.normal(size=(1000, 200)) * np.linspace(0.1, 3, 200)) * 2.0**-55
+    exact = np.tile([-0.01, np.log(0.5)], 100)
+    rows = SimpleNamespace(scored_counts=[200])
+    likelihood = SimpleNamespace(rows=rows, by_trial=lambda series, u: exact + errors)
+    loo, waic, pareto_k = pointwise(likelihood, np.zeros((1000, 1, 1)))
+    np.testing.assert_allclose([loo, waic], [exact, exact])
+    assert not pareto_k.any()
