@@ -19,7 +19,7 @@ _HEADINGS = {
     "amplifier": "Amplifier",
     "scanner_stopped": "Scanner",
     "shock_checklist": "Screening",
-    "owed": "Payment",
+    "owed": "Owed to the participant",
     "shock_willing": "Is the participant willing?",
     "shock_output_off": "Stimulator",
     "shock_output_on": "Stimulator",

@@ -83,8 +83,8 @@ class ResultsPage(QWidget):
             text = f"{which} was {outcome.status}: {outcome.reason}. Its finished trials are saved. {unfiled}"
             self.ending.say(text, "warn" if outcome.status == "aborted" else "bad", {"Resume": self._resume})
         findings = [
-            (_OK if finding.ok else _CHECK, f"{verdict['step']} {verdict['block']}", finding.text)
-            for verdict in watch.verdicts
+            (_OK if finding.ok else _CHECK, run, finding.text)
+            for run, verdict in zip(_run_names(watch), watch.verdicts, strict=True)
             for finding in verdict["findings"]
         ]
         self.verdict.show_rows(sorted(findings, key=lambda cells: cells[0] == _OK))
@@ -156,6 +156,15 @@ class ResultsPage(QWidget):
         self.progress.hide()
         self.analyse.setText("Analyse")
         self._report.setEnabled(bool((file := self._report_file()) and file.exists()))
+
+
+def _run_names(watch: Watch) -> list[str]:
+    """A block that was redone or resumed has several runs, which are told apart."""
+    blocks = [f"{verdict['step']} {verdict['block']}" for verdict in watch.verdicts]
+    return [
+        f"{block}, run {blocks[: at + 1].count(block)}" if blocks.count(block) > 1 else block
+        for at, block in enumerate(blocks)
+    ]
 
 
 def _open(file: Path | None) -> None:

@@ -163,6 +163,8 @@ def test_script_misses_pause_redo_and_closing_mid_run(operator, write):
     operator.press("Noted")
     operator.reads("is finished")
     assert window.results.payment.text() == "7.50 EUR"
+    runs = {run for _, run, _ in cells(window.results.verdict)}
+    assert runs >= {"learning 1, run 1", "learning 1, run 2", "learning 1, run 3"}
     operator.type(window.results.note.field, "Slept throughout")
     operator.press("Add")
     operator.reads("The note is in")
