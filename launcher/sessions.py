@@ -12,7 +12,7 @@ from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.experiments.protocols import LoadedProtocol, check_rig_suits, load_protocol
-from trialrig.experiments.shocks.prerequisites import check_can_start, with_todays_limits
+from trialrig.experiments.shocks.prerequisites import check_can_start
 from trialrig.experiments.simulation import emulated_rig
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.folder import Study
@@ -67,10 +67,7 @@ def start_session(
     booking = Booking(Study(study), who)
     try:
         if resume:
-            booking.plan_resume(loaded, None, way, seed)
-            booking.plan = with_todays_limits(
-                booking.plan, booking.progress, loaded.protocol, room if rig else None
-            )
+            booking.plan_resume(loaded, room if rig else None, way, seed)
         else:
             booking.plan_new(loaded, room, way, seed, group)
         check_can_start(booking.plan, booking.progress, booking.study.root)

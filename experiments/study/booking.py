@@ -13,6 +13,7 @@ from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.scan_length import check_scan_length
 from trialrig.experiments.seeds import new_seed
+from trialrig.experiments.shocks.prerequisites import with_todays_limits
 from trialrig.experiments.study.allocation import allocating
 from trialrig.experiments.study.folder import Study, journal_name
 from trialrig.experiments.study.spool import Spool, Undelivered
@@ -80,7 +81,7 @@ class Booking:
                 )
         if plan.protocol != loaded.protocol:
             self.notices.append("The protocol has changed since this session began. It goes on as it began.")
-        self.plan = plan.on_rig(rig or plan.rig)
+        self.plan = with_todays_limits(plan, earlier.progress, loaded.protocol, rig)
         self.progress = earlier.progress
         self._claim()
 
