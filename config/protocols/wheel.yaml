@@ -12,27 +12,34 @@ steps:
     task: instructions
     pages:
       - |-
-        You will meet four wheels. Each is half red and half a colour of its own.
+        You will meet four wheels.
+        Each is half red and half a colour of its own.
 
-        Each wheel tends to stop in its own way, so some land on red more often than others.
+        Each wheel tends to stop in its own way,
+        so some land on red more often than others.
         Watch where they stop to learn which.
       - |-
-        On each turn you have four seconds to choose, with the left or the right button.
+        On each turn you have four seconds to choose,
+        with the left or the right button.
 
         Gamble: you collect half a shock if the wheel stops on red.
         Decline: you collect half a shock with the chance that is shown.
 
         If you do not choose in time, you decline.
       - |-
-        Whatever you choose, the wheel spins and you see how both options turned out.
+        Whatever you choose, the wheel spins
+        and you see how both options turned out.
         Only the one that you chose counts.
 
-        No shock comes while you play. You receive what you have collected after each round.
+        No shock comes while you play.
+        You receive what you have collected after each round.
         You can ask to stop at any time.
       - |-
-        Now and then you will have a few seconds to say how likely a wheel is to stop on red.
+        Now and then you will have a few seconds to say
+        how likely a wheel is to stop on red.
 
-        Move the bar to that chance. Make it taller if you are sure, and shorter if you are not.
+        Move the bar to that chance.
+        Make it taller if you are sure, and shorter if you are not.
 
         The closer you are to the truth, the larger your bonus.
   wheel:
