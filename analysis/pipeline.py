@@ -14,7 +14,6 @@ from trialrig.analysis.batch import Batch
 from trialrig.analysis.cache import Cache
 from trialrig.analysis.cluster import workers_for
 from trialrig.analysis.freshness import UNCHANGED, Freshness
-from trialrig.analysis.hierarchy.design import FEWEST_PEOPLE
 from trialrig.analysis.jobs import Jobs
 from trialrig.analysis.models.catalogue import ModelSettings, families, find_models
 from trialrig.analysis.models.model import Model
@@ -135,15 +134,12 @@ def _analyse(study: Study, override: Analysis | None, outputs: Outputs, jobs: Jo
         wanted = find_models(wish.models, wish.settings)
         if chosen := by_family(wanted).get(task):
             traits = study_traits(root, wish)
-            options = Options(wish.method, people=traits, score_on=wish.score_on, jobs=jobs)
+            options = Options(
+                wish.method, people=traits, score_on=wish.score_on, jobs=jobs, or_separately=True
+            )
             _check_score(options, wanted)
             trials = _study_trials(data, task, wish.condition)
             trials = trials[~trials["participant"].isin(screening.excluded.get(task, set()))]
-            if wish.method == "hierarchical" and trials["participant"].nunique() < FEWEST_PEOPLE:
-                options = replace(options, method="map")
-                screening.section.warnings.append(
-                    f"A hierarchical fit needs {FEWEST_PEOPLE} participants, so those of {task} are fitted separately."
-                )
             if len(trials):
                 results[task] = fit_family(trials, chosen, options)
     people, unread = study_people(root)

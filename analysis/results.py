@@ -38,6 +38,8 @@ class Options:
     draws: int = 1000
     seed: int = 0
     jobs: Jobs = field(default_factory=Jobs)
+    # Whether the separate fits will do where the participants make no hierarchy.
+    or_separately: bool = False
 
     @property
     def separately(self) -> Method:

@@ -35,8 +35,7 @@ class Design:
         person, participants = series["participant"].factorize()
         if len(participants) < FEWEST_PEOPLE:
             raise InputError(
-                f"A hierarchical fit needs at least {FEWEST_PEOPLE} participants, and there are "
-                f"{len(participants)}. Use --method map."
+                f"A hierarchical fit needs at least {FEWEST_PEOPLE} participants, and has {len(participants)}."
             )
         factors = series[[name for name in ("group", "condition") if name in series]].astype(str)
         factors = factors.loc[:, factors.nunique() > 1]

@@ -30,12 +30,23 @@ def add_hierarchy(
     # Every model must see the same people, or their scores could not be compared.
     reasons = {f"they have no {trait}": series[trait].isna().to_numpy() for trait in options.people}
     reasons["a model could not fit them"] = np.isnan([fit.log_joint for fit in fits]).any(axis=0)
-    for reason, left_out in reasons.items():
-        if left_out.any():
-            names = ", ".join(series["participant"][left_out].astype(str).unique())
-            results.warnings.append(f"Left out of the hierarchical fit because {reason}: {names}.")
+    names = {why: series["participant"][left_out].astype(str).unique() for why, left_out in reasons.items()}
+    left_out_notes = [
+        f"Left out of the hierarchical fit because {why}: {', '.join(who)}."
+        for why, who in names.items()
+        if len(who)
+    ]
+    results.warnings += left_out_notes
     kept = np.flatnonzero(~np.any(list(reasons.values()), axis=0))
-    design, included = Design.of(series.iloc[kept], options.score_on), dataset.take(kept)
+    try:
+        design = Design.of(series.iloc[kept], options.score_on)
+    except InputError as failure:
+        if not options.or_separately:
+            raise InputError(" ".join([*left_out_notes, str(failure), "Use --method map."])) from None
+        results.method = "map"
+        results.warnings.append(f"{failure} So the {results.family} models are fitted separately.")
+        return
+    included = dataset.take(kept)
     sampled: dict[str, GroupFit] = {}
     fits = [fit for fit in fits if fit.model.free]
     own = [replace(fit, mode=fit.mode[kept], covariance=fit.covariance[kept]) for fit in fits]

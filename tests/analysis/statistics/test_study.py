@@ -107,7 +107,7 @@ def test_estimates_that_a_hierarchy_drew_towards_their_condition_are_not_tested(
         tmp_path / "s",
     )
     simulate(protocol, study, 2, seed=1)
-    assert "so those of reversal are fitted separately" in analyse(study).read_text("utf-8")
+    assert "So the reversal models are fitted separately" in analyse(study).read_text("utf-8")
     simulate(protocol, study, 4, seed=2)
     report = analyse(study)
     tested = pd.read_csv(report.parent / "statistics/groups.tsv", sep="\t")["measure"]
