@@ -41,11 +41,14 @@ class Allocation:
         self._places: dict[str, Place] = {}
         self._sizes: Counter[str | None] = Counter()
         self._ranks: dict[tuple[Stratum, str | None], list[int]] = defaultdict(list)
-        known = {
-            header["participant"]: Place(header["group"], header["rank"])
-            for header in headers
-            if header["way"] == way and header["protocol"]["name"] == protocol.name
-        }
+        # A group that another protocol of the study gave a participant holds in this one too.
+        self._recorded_groups: dict[str, str] = {}
+        known = {}
+        for header in (header for header in headers if header["way"] == way):
+            if header["group"] in protocol.groups:
+                self._recorded_groups[header["participant"]] = header["group"]
+            if header["protocol"]["name"] == protocol.name:
+                known[header["participant"]] = Place(header["group"], header["rank"])
         for participant, place in known.items():
             self._enter(participant, place)
 
@@ -54,8 +57,16 @@ class Allocation:
         if group is not None and group not in self._groups:
             raise InputError(f"This protocol has an {unknown('group', group, filter(None, self._groups))}")
         known = self._places.get(participant)
-        if known is not None and known.group in self._groups and group in (None, known.group):
+        is_placed = known is not None and known.group in self._groups
+        recorded = known.group if known and is_placed else self._recorded_groups.get(participant)
+        if recorded and group not in (None, recorded):
+            raise InputError(
+                f"Participant {participant} is in the group {recorded}, and a participant has one group. Check "
+                "the id. In a cross-over, tell the visits apart by their session labels."
+            )
+        if known and is_placed:
             return known
+        group = group or recorded
         if group is None and self._must_be_named:
             raise InputError(
                 "This protocol does not allocate its groups. Say which the participant is in "

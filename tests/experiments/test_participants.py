@@ -12,9 +12,11 @@ import pytest
 from support.studies import TRIALRIG, bids_errors, read_tsv, trialrig
 from trialrig.config.errors import InputError
 from trialrig.config.rig import Rig
+from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.protocols import load_protocol
 from trialrig.experiments.shocks.prerequisites import ledger_path
+from trialrig.experiments.study.allocation import study_allocation
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.corrections import correct_id
 from trialrig.experiments.study.folder import Study
@@ -126,6 +128,19 @@ def test_groups_that_people_belong_to_are_never_dealt_out(study, write):
     booking = book(study, protocol, "01", "placebo")
     booking.close()
     assert booking.plan.group == "placebo"
+
+
+def test_a_returning_participant_keeps_their_group_also_in_another_protocol(study, write):
+    first, other = (load_protocol(write(name, GROUPS)) for name in ("first.yaml", "other.yaml"))
+    running = book(study, first, "01", "placebo")
+    running.local_journal.write_bytes(encode([running.plan.header(1)]))
+    running.close()
+    for protocol in (first, other):
+        allocation = study_allocation(study, protocol.protocol, "live", pilot=False)
+        with pytest.raises(InputError, match="01 is in the group placebo"):
+            allocation.place("01", "drug")
+        # The smallest group, and the first among equals, is drug.
+        assert allocation.place("01").group == "placebo"
 
 
 def test_a_corrected_id_moves_everything_and_keeps_the_journals_bytes(study, write):
