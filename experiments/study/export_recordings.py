@@ -11,7 +11,7 @@ from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.events import event_rows
-from trialrig.experiments.study.files import write_json, write_tsv
+from trialrig.experiments.study.files import NUMBER, write_json, write_tsv
 
 _NAME = re.compile(r"((?:_(?:task|run|space)-[0-9A-Za-z]+)*)(_split-[0-9]+)?_([a-z]+)\.([a-z]+)")
 _KEYS = re.compile(
@@ -23,7 +23,6 @@ _COLUMNS = {
     "channels": ("name", "type", "units", "low_cutoff", "high_cutoff", "sampling_frequency", "status"),
     "electrodes": ("name", "x", "y", "z", "impedance"),
 }
-_NUMBER = re.compile(r"-?[0-9.]+(e[-+]?[0-9]+)?")
 # Of MNE's measurement info.
 _INFO = {"sfreq", "highpass", "lowpass", "line_freq", "nchan", "chs", "ch_names", "bads", "projs", "comps"}
 _INFO |= {"dig", "dev_head_t", "ctf_head_t", "dev_ctf_t", "custom_ref_applied", "gantry_angle", "maxshield"}
@@ -73,7 +72,7 @@ def _export(file: Path, target: Path, suffix: str, session: RecordedSession) -> 
             }
             words = {str(cell) for row in rows for cell in row.values()}
             kept = _export_table(
-                file, target, columns.__contains__, lambda cell: cell in words or _NUMBER.fullmatch(cell)
+                file, target, columns.__contains__, lambda cell: cell in words or NUMBER.fullmatch(cell)
             )
             if (sidecar := file.with_suffix(".json")).exists():
                 described = read_json(sidecar)

@@ -5,12 +5,14 @@ import functools
 import io
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 MISSING = "n/a"
+NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 class Verbatim(str):
@@ -69,5 +71,5 @@ def _cell(value: Any) -> Any:
 def _text_cell(value: str) -> str:
     text = " ".join(value.split()) or MISSING
     # A spreadsheet would run this as a formula.
-    is_formula = text.startswith(("=", "+", "-", "@")) and not text.lstrip("+-").replace(".", "", 1).isdigit()
+    is_formula = text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
     return "'" + text if is_formula else text

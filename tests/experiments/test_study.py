@@ -183,12 +183,14 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_tsv(
         tmp_path / "t.tsv",
         ["a"],
-        [["=1+1"], ["@x"], ["-2.5"], [-3], ["two\tcells\nand lines"], [float("nan")]],
+        [["=1+1"], ["@x"], ["-2.5"], ["-3e-06"], ["-1-e"], [-3], ["two\tcells\nand lines"], [float("nan")]],
     )
     assert (tmp_path / "t.tsv").read_text("utf-8").splitlines()[1:] == [
         "'=1+1",
         "'@x",
         "-2.5",
+        "-3e-06",
+        "'-1-e",
         "-3",
         "two cells and lines",
         "n/a",
