@@ -11,7 +11,8 @@ from trialrig.experiments.processes.operating import RunningSession
 from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.experiments.protocols import check_rig_suits
 from trialrig.experiments.shocks.booking import TitrationBooking, titration_of
-from trialrig.experiments.shocks.prerequisites import check_can_start, ledger_path, study_key
+from trialrig.experiments.shocks.ledgers import ledger_path, study_key
+from trialrig.experiments.shocks.prerequisites import check_can_start
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.folder import Study
 from trialrig.hardware.shock.ledger import Binding, DiskLedger

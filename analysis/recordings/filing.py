@@ -12,7 +12,7 @@ from trialrig.analysis.recordings.finding import files_of, sidecar
 from trialrig.analysis.recordings.reading import open_raw
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.files import write_json, write_tsv
-from trialrig.experiments.study.index import read_table
+from trialrig.experiments.study.tables import read_table
 
 # The patient, the recording's description, and the date: EDF+'s own way to say that they are unknown.
 _ANONYMOUS_EDF = b"X X X X".ljust(80) + b"Startdate X X X X".ljust(80) + b"01.01.85"

@@ -13,7 +13,7 @@ import numpy as np
 from trialrig.analysis.recordings.finding import electrodes_file, files_of, sidecar
 from trialrig.analysis.recordings.markers import Triggers
 from trialrig.config.errors import InputError
-from trialrig.experiments.study.index import read_table
+from trialrig.experiments.study.tables import read_table
 
 # Above these eight lines are BioSemi's status bits, unconnected inputs and a MEG's own button boxes.
 _OUR_LINES = 0xFF

@@ -11,7 +11,7 @@ import jinja2
 
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId, Way
-from trialrig.experiments.shocks.prerequisites import ledger_path, study_key
+from trialrig.experiments.shocks.ledgers import ledger_path, study_key
 from trialrig.experiments.study.files import write_whole
 from trialrig.experiments.study.folder import Study
 from trialrig.hardware.shock.ledger import Entry, read_entries

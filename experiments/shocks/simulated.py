@@ -6,7 +6,8 @@ from trialrig.experiments.engine.autopilot import Autopilot
 from trialrig.experiments.engine.interfaces import Display, Link, Record
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.shocks.desk import Desk
-from trialrig.experiments.shocks.prerequisites import binding_of, shocking_steps
+from trialrig.experiments.shocks.ledgers import binding_of
+from trialrig.experiments.shocks.prerequisites import shocking_steps
 from trialrig.hardware.shock.drivers import Driver
 from trialrig.hardware.shock.emulators import DirectPort, emulator_for
 from trialrig.hardware.shock.guard import Guard

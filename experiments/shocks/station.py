@@ -9,7 +9,7 @@ from pathlib import Path
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.shocks.desk import Desk, Work
-from trialrig.experiments.shocks.prerequisites import binding_of, ledger_path
+from trialrig.experiments.shocks.ledgers import binding_of, ledger_path
 from trialrig.hardware.shock.drivers import Driver, Port
 from trialrig.hardware.shock.guard import Guard
 from trialrig.hardware.shock.ledger import DiskLedger

@@ -8,21 +8,16 @@ from trialrig.config.errors import InputError
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.journal import encode, read_journal
 from trialrig.experiments.plan import SessionId
-from trialrig.experiments.shocks.prerequisites import carry_over, ledger_path
+from trialrig.experiments.shocks.ledgers import carry_over, ledger_path
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.allocation import study_claims
 from trialrig.experiments.study.booking import refuse_case_twin
 from trialrig.experiments.study.files import MISSING, write_whole
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.index import (
-    index_entry,
-    index_sessions,
-    read_table,
-    remove_rows,
-    update_table,
-)
+from trialrig.experiments.study.index import index_entry, index_sessions
 from trialrig.experiments.study.logbook import log_correction
 from trialrig.experiments.study.participants import read_demographics, study_lock
+from trialrig.experiments.study.tables import read_table, remove_rows, update_table
 from trialrig.hardware.shock.ledger import read_entries
 
 # These hold the id in their names alone. A recording also holds it in its header.

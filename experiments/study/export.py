@@ -14,19 +14,13 @@ from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.events import write_runs
-from trialrig.experiments.study.export_recordings import export_recordings, read_json
-from trialrig.experiments.study.files import MISSING, write_json, write_whole
+from trialrig.experiments.study.export_recordings import export_recordings
+from trialrig.experiments.study.files import MISSING, read_json, write_json, write_whole
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.index import (
-    BIDS_VERSION,
-    DESCRIPTION,
-    index_entry,
-    index_sessions,
-    read_table,
-    update_table,
-)
+from trialrig.experiments.study.index import BIDS_VERSION, DESCRIPTION, index_entry, index_sessions
 from trialrig.experiments.study.participants import checked_value, describe_columns, require_study
 from trialrig.experiments.study.phenotype import file_questionnaires, questionnaires_of
+from trialrig.experiments.study.tables import read_table, update_table
 
 _DEMOGRAPHICS = ("group", "age", "sex", "handedness")
 # What a lab writes in order to publish it.

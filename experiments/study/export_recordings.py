@@ -1,17 +1,15 @@
 """EEG and MEG recordings for sharing: the samples and the channels, under a header that is written afresh."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.events import event_rows
-from trialrig.experiments.study.files import NUMBER, write_json, write_tsv
+from trialrig.experiments.study.files import NUMBER, read_json, write_json, write_tsv
 
 _NAME = re.compile(r"((?:_(?:task|run|space)-[0-9A-Za-z]+)*)(_split-[0-9]+)?_([a-z]+)\.([a-z]+)")
 _KEYS = re.compile(
@@ -26,13 +24,6 @@ _COLUMNS = {
 # Of MNE's measurement info.
 _INFO = {"sfreq", "highpass", "lowpass", "line_freq", "nchan", "chs", "ch_names", "bads", "projs", "comps"}
 _INFO |= {"dig", "dev_head_t", "ctf_head_t", "dev_ctf_t", "custom_ref_applied", "gantry_angle", "maxshield"}
-
-
-def read_json(file: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(file.read_text(encoding="utf-8-sig")))
-    except (ValueError, TypeError) as failure:
-        raise InputError(f"{file} is not valid JSON ({failure}). Mend it.") from None
 
 
 def export_recordings(root: Path, who: SessionId, out: Path, session: RecordedSession) -> Iterator[str]:

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from trialrig.config.errors import InputError
+
 MISSING = "n/a"
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
@@ -73,3 +75,10 @@ def _text_cell(value: str) -> str:
     # A spreadsheet would run this as a formula.
     is_formula = text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
     return "'" + text if is_formula else text
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.read_text(encoding="utf-8-sig")))
+    except (ValueError, TypeError) as failure:
+        raise InputError(f"{file} is not valid JSON ({failure}). Mend it.") from None

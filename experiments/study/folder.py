@@ -12,7 +12,8 @@ from trialrig.experiments.journal import read_header, read_journal
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.files import write_whole
-from trialrig.experiments.study.index import DESCRIPTION, describe_dataset, read_table
+from trialrig.experiments.study.index import DESCRIPTION, describe_dataset
+from trialrig.experiments.study.tables import read_table
 
 _JOURNAL_NAME = re.compile(r"sub-([0-9A-Za-z]+)_ses-([0-9A-Za-z]+)_part-([0-9]+)_journal\.jsonl")
 # So that a search for an erased 07 does not find a hash.

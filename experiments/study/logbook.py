@@ -6,8 +6,8 @@ from pathlib import Path
 
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.index import read_table, update_table
 from trialrig.experiments.study.participants import study_lock
+from trialrig.experiments.study.tables import read_table, update_table
 
 _CORRECTED = "corrected id"
 

@@ -13,7 +13,8 @@ from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.files import MISSING, write_json, write_whole
 from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.index import index_sessions, read_table, update_table
+from trialrig.experiments.study.index import index_sessions
+from trialrig.experiments.study.tables import read_table, update_table
 
 Demographics = dict[str, str]
 

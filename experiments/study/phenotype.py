@@ -12,7 +12,7 @@ from trialrig.config.questionnaire import MAX_MISSING, RATING_PREFIX, Key
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.study.files import MISSING, write_json, write_tsv
-from trialrig.experiments.study.index import read_table, update_table
+from trialrig.experiments.study.tables import read_table, update_table
 
 ATTENTION = "attention"
 # Hopkins (2021) excluded people who failed more checks than this.

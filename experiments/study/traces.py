@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trialrig.config.errors import InputError
 from trialrig.config.folders import data_folder
-from trialrig.experiments.shocks.prerequisites import study_key
+from trialrig.experiments.shocks.ledgers import study_key
 from trialrig.experiments.study.folder import Study
 from trialrig.hardware.shock.ledger import Binding, DiskLedger, Entry, shocks_in_day
 

@@ -9,7 +9,8 @@ from PyQt6.QtWidgets import QWidget
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.processes.operating import RunningSession
 from trialrig.experiments.processes.presenting import make_drawings
-from trialrig.launcher.watching import Watch, log_line
+from trialrig.launcher.narration import log_line
+from trialrig.launcher.watching import Watch
 from trialrig.launcher.window.key_guard import locks_typing
 from trialrig.launcher.window.keyboard_line import KeyboardLine
 from trialrig.launcher.window.mirror import Mirror

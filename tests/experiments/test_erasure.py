@@ -12,7 +12,7 @@ from support.studies import TRIALRIG, bids_errors, read_tsv
 from trialrig.analysis.pipeline import analyse
 from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
-from trialrig.experiments.shocks.prerequisites import ledger_path, study_key
+from trialrig.experiments.shocks.ledgers import ledger_path, study_key
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.corrections import correct_id

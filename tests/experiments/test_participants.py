@@ -15,7 +15,7 @@ from trialrig.config.rig import Rig
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.protocols import load_protocol
-from trialrig.experiments.shocks.prerequisites import ledger_path
+from trialrig.experiments.shocks.ledgers import ledger_path
 from trialrig.experiments.study.allocation import study_allocation
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.corrections import correct_id

@@ -14,7 +14,8 @@ from trialrig.experiments.engine.virtual import VirtualRecorder
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.protocols import LoadedProtocol, load_protocol
-from trialrig.experiments.shocks.prerequisites import binding_of, check_can_start, ledger_path, shocking_steps
+from trialrig.experiments.shocks.ledgers import binding_of, ledger_path
+from trialrig.experiments.shocks.prerequisites import check_can_start, shocking_steps
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.shocks.simulated import GuardedLink
 from trialrig.experiments.simulation import REFRESH_HZ, emulated_rig, simulate_session

@@ -13,7 +13,7 @@ from trialrig.config.shocks import emulated_stimulator
 from trialrig.experiments.journal import encode
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.protocols import load_protocol
-from trialrig.experiments.shocks.prerequisites import carry_over, ledger_path, study_key
+from trialrig.experiments.shocks.ledgers import carry_over, ledger_path, study_key
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.folder import Study

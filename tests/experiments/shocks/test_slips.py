@@ -12,7 +12,8 @@ from trialrig.config.errors import InputError
 from trialrig.config.rig import Rig
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.progress import Progress
-from trialrig.experiments.shocks.prerequisites import carry_over, study_key, with_todays_limits
+from trialrig.experiments.shocks.ledgers import carry_over, study_key
+from trialrig.experiments.shocks.prerequisites import with_todays_limits
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.folder import Study
 from trialrig.hardware.emulators.bench import bench_in_threads

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QPushButton
 from support.operator import cells
 from support.studies import bids_errors, journal_records
 from trialrig.config.rig import load_rig
-from trialrig.experiments.shocks.prerequisites import ledger_path
+from trialrig.experiments.shocks.ledgers import ledger_path
 from trialrig.hardware.emulators.bench import bench_in_threads
 from trialrig.hardware.emulators.catalogue import emulators_for
 from trialrig.hardware.shock.ledger import read_entries, shocks_in_day

@@ -1,0 +1,34 @@
+"""Puts a session's records into sentences, for the terminal and for the window's log."""
+
+from trialrig.experiments.engine.interfaces import Record
+
+
+def log_line(record: Record) -> str | None:
+    """A sentence for the operator's log, if the record deserves one."""
+    match record["type"]:
+        case "display":
+            width_px, height_px = record["size_px"]
+            pacing = "" if record["vsync"] else ", with no vsync"
+            return f"Display: {width_px} x {height_px} at {record['refresh_hz']:.1f} Hz{pacing}."
+        case "run_start":
+            return f"Step {record['step']}, block {record['block']}."
+        case "time_zero":
+            return "The scanner has started."
+        case "paused" | "continued" as state:
+            return f"{state.capitalize()}."
+        case "rewind":
+            return f"This block of {record['step']} starts again."
+        case "skip":
+            return f"The rest of {record['step']} is skipped."
+        case "note":
+            return f"Note: {record['text']}"
+        case "alarm" | "scan_ended":
+            return str(record["message"])
+        case "shock" if record["event"] not in ("requested", "firing"):
+            return str(record["text"])
+        case "verdict":
+            faults = " ".join(finding.text for finding in record["findings"] if not finding.ok)
+            return f"Block {record['block']} of {record['step']} " + (
+                f"needs a look. {faults}" if faults else "went well."
+            )
+    return None
