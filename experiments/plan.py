@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -41,6 +42,13 @@ class SessionId(NamedTuple):
                     "up to 32. Use a code such as 01, never a name."
                 )
         return cls(**labels)
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> SessionId:
+        return cls(folder.parent.name.removeprefix("sub-"), folder.name.removeprefix("ses-"))
+
+    def folder_in(self, root: Path) -> Path:
+        return root / f"sub-{self.participant}" / f"ses-{self.session}"
 
     def __str__(self) -> str:
         return f"sub-{self.participant}_ses-{self.session}"

@@ -30,6 +30,13 @@ def emulated_rig() -> Rig:
     )
 
 
+def emulated_scanner(plan: Plan, faults: Iterable[ScannerFault] = ()) -> list[Timed]:
+    """With the watch on its pulses. Empty if the session has no scanner."""
+    if (sequence := plan.protocol.scanner) and (scanner := plan.rig.scanner):
+        return [ScannerEmulator(sequence, scanner, faults), PulseWatch(sequence, scanner)]
+    return []
+
+
 def simulate_session(
     plan: Plan,
     players: Mapping[str, Player],
@@ -38,9 +45,7 @@ def simulate_session(
 ) -> list[Record]:
     """Return the journal's records, without its header."""
     autopilot = Autopilot(plan.rig, plan.seed, players)
-    timed: list[Timed] = []
-    if (sequence := plan.protocol.scanner) and (scanner := plan.rig.scanner):
-        timed = [ScannerEmulator(sequence, scanner, scanner_faults), PulseWatch(sequence, scanner)]
+    timed = emulated_scanner(plan, scanner_faults)
     recorder = VirtualRecorder(plan.rig.display.refresh_hz or REFRESH_HZ, autopilot, timed)
     link = simulated_link(plan, recorder, recorder.display, autopilot)
     Session(plan, progress or Progress(), Stage(recorder.display, link, autopilot), {}).play()

@@ -39,6 +39,10 @@ class Column(NamedTuple):
     levels: Mapping[str, str] | None = None
 
 
+NO_YES = {"0": "no", "1": "yes"}
+SIDES = {"left": "left", "right": "right"}
+
+
 class Payment(NamedTuple):
     amount: float
     currency: str

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol
 from trialrig.experiments.engine.interfaces import Record, Screen
 from trialrig.experiments.engine.stage import Stage
 
+# The `options` of a page that waits for the participant to go on.
+CARRY_ON = {"right": None, "confirm": None}
+
 
 class Action(Protocol):
     def perform(self, stage: Stage) -> Any: ...
@@ -167,13 +170,15 @@ def rt_s(stage: Stage, press: Record) -> float:
     return round(int(press["t_ns"] - stage.onset_ns) / 1e9, 6)
 
 
+def response_record(stage: Stage, press: Record) -> Record:
+    about = {"response": press["response"], "rt_s": rt_s(stage, press)}
+    return {"type": "response", "t_ns": press["t_ns"], **about}
+
+
 def presses(stage: Stage, responses: Collection[str], markers: Mapping[str, str]) -> Iterator[Record]:
     """The presses that count as responses to this screen. One made before its onset never does."""
     for event in stage.arrivals():
         if event["type"] == "press" and event["response"] in responses and event["t_ns"] >= stage.onset_ns:
-            response, t_ns = event["response"], event["t_ns"]
-            stage.link.send(
-                *stage.marker(markers.get(response), t_ns),
-                {"type": "response", "t_ns": t_ns, "response": response, "rt_s": rt_s(stage, event)},
-            )
+            marker = stage.marker(markers.get(event["response"]), event["t_ns"])
+            stage.link.send(*marker, response_record(stage, event))
             yield event

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
+from trialrig.experiments.engine.actions import response_record
 from trialrig.experiments.engine.interfaces import Record, Screen
 from trialrig.experiments.engine.stage import Stage, to_ns
 from trialrig.experiments.task import Column
@@ -138,15 +139,7 @@ class Play:
             if event["type"] in ("press", "release") and event["response"] in self.controls.responses:
                 self.controls.hear(event)
                 if event["type"] == "press":
-                    rt_s = round((event["t_ns"] - stage.onset_ns) / 1e9, 6)
-                    stage.link.send(
-                        {
-                            "type": "response",
-                            "t_ns": event["t_ns"],
-                            "response": event["response"],
-                            "rt_s": rt_s,
-                        }
-                    )
+                    stage.link.send(response_record(stage, event))
         stage.inbox.clear()
         self.controls.heard_until_ns = stage.last_flip_ns
 

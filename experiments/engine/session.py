@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from trialrig.experiments.engine.actions import Ask, Choose
+from trialrig.experiments.engine.actions import CARRY_ON, Ask, Choose
 from trialrig.experiments.engine.interfaces import Screen
 from trialrig.experiments.engine.scanning import ScannerRun
 from trialrig.experiments.engine.stage import Aborted, Diverted, Stage
@@ -134,7 +134,7 @@ class Session:
         stage.drawing, stage.marker_codes = self._drawings.get(None), step.marker_codes
         greeting, self._greeting = self._greeting or ("block_break" if segment.after_break else None), None
         if greeting and not segment.scanned:
-            Choose("prompt", {"text": greeting}, options={"right": None, "confirm": None}).perform(stage)
+            Choose("prompt", {"text": greeting}, options=CARRY_ON).perform(stage)
         self._pause_if_wanted()
         if plan.protocol.amplifier and any(step.marker_codes.values()) and not step.task.settings.practice:
             self._confirm_amplifier(plan.protocol.amplifier)

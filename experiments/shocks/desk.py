@@ -14,11 +14,11 @@ from trialrig.experiments.shocks.shocking import Shocking
 from trialrig.experiments.shocks.stops import OPERATORS_STOP, STOP_BUTTON, Stop, stop_for
 from trialrig.hardware.shock.guard import Guard, Refused
 from trialrig.hardware.shock.ledger import Binding, Entry
+from trialrig.hardware.switchboard import Deliver
 
 _HEEDED = {"trial_start", "shock_earned", "shock_call", "shock_reply", "shock_now"}
 
 Work = Callable[[], None]
-Deliver = Callable[[list[Record]], None]
 
 
 class Desk:

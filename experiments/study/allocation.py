@@ -13,8 +13,8 @@ from trialrig.config.protocol import Protocol
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.files import write_json
-from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import Demographics, read_demographics, study_lock
+from trialrig.experiments.study.folder import Study, study_lock
+from trialrig.experiments.study.participants import Demographics, read_demographics
 
 Stratum = tuple[str, ...]
 
@@ -114,7 +114,7 @@ def study_allocation(study: Study, protocol: Protocol, way: str, pilot: bool) ->
 def study_claims(study: Study) -> list[SessionId]:
     """The sessions that are running, or are still on the computer that ran them."""
     folders = {claim.parent for claim in study.root.glob("sourcedata/sub-*/ses-*/*.claim")}
-    return sorted(SessionId(folder.parent.name[4:], folder.name[4:]) for folder in folders)
+    return sorted(map(SessionId.of_folder, folders))
 
 
 @contextlib.contextmanager

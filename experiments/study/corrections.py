@@ -13,10 +13,10 @@ from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.study.allocation import study_claims
 from trialrig.experiments.study.booking import refuse_case_twin
 from trialrig.experiments.study.files import MISSING, write_whole
-from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.folder import Study, study_lock
 from trialrig.experiments.study.index import index_entry, index_sessions
 from trialrig.experiments.study.logbook import log_correction
-from trialrig.experiments.study.participants import read_demographics, study_lock
+from trialrig.experiments.study.participants import read_demographics
 from trialrig.experiments.study.tables import read_table, remove_rows, update_table
 from trialrig.hardware.shock.ledger import read_entries
 
@@ -35,7 +35,7 @@ def correct_id(study: Study, wrong: SessionId, right: SessionId) -> None:
             carry_over(study.root, wrong, right, way)
         log_correction(study, wrong, right)
         for root in (study.root / "sourcedata", study.root):
-            _move_files(_folder(root, wrong), _folder(root, right), wrong, right)
+            _move_files(root, wrong, right)
         with study_lock(study, "index"), study_lock(study, "phenotype"):
             if session:
                 _move_session_rows(study, wrong, right)
@@ -46,15 +46,11 @@ def correct_id(study: Study, wrong: SessionId, right: SessionId) -> None:
             write_record(study.root, right, way)
         for root in (study.root / "sourcedata", study.root):
             with contextlib.suppress(OSError):
-                _folder(root, wrong).parent.rmdir()
+                wrong.folder_in(root).parent.rmdir()
 
 
 def _parts(study: Study, who: SessionId) -> list[list[Record]]:
     return list(filter(None, map(read_journal, [*study.titrations(who), *study.journals(who).values()])))
-
-
-def _folder(root: Path, who: SessionId) -> Path:
-    return root / f"sub-{who.participant}" / f"ses-{who.session}"
 
 
 def _files(folder: Path) -> list[Path]:
@@ -70,15 +66,15 @@ def _refuse_unless_movable(study: Study, wrong: SessionId, right: SessionId) -> 
     study.refuse_erased(right.participant)
     refuse_case_twin(study, right)
     _refuse_recent_shocks(study, wrong)
-    for file in _files(_folder(study.root, wrong)):
+    for file in _files(wrong.folder_in(study.root)):
         if not file.name.endswith(_OUR_ENDINGS) and not file.name.startswith("."):
             raise InputError(
                 f"Trialrig did not write {file}, and cannot change the id inside it. Move it out of the study, "
                 "correct the id, and then file it under the new one."
             )
     for root in (study.root / "sourcedata", study.root):
-        for file in _files(_folder(root, wrong)):
-            if (target := _renamed(file, _folder(root, wrong), _folder(root, right), wrong, right)).exists():
+        for file in _files(wrong.folder_in(root)):
+            if (target := _renamed(file, root, wrong, right)).exists():
                 raise InputError(f"{target} already exists, and would be overwritten. Move it away first.")
 
 
@@ -97,13 +93,15 @@ def _refuse_recent_shocks(study: Study, who: SessionId) -> None:
                 )
 
 
-def _renamed(file: Path, old: Path, new: Path, wrong: SessionId, right: SessionId) -> Path:
-    return (new / file.relative_to(old)).with_name(file.name.replace(str(wrong), str(right), 1))
+def _renamed(file: Path, root: Path, wrong: SessionId, right: SessionId) -> Path:
+    moved = right.folder_in(root) / file.relative_to(wrong.folder_in(root))
+    return moved.with_name(file.name.replace(str(wrong), str(right), 1))
 
 
-def _move_files(old: Path, new: Path, wrong: SessionId, right: SessionId) -> None:
+def _move_files(root: Path, wrong: SessionId, right: SessionId) -> None:
+    old = wrong.folder_in(root)
     for file in _files(old):
-        target = _renamed(file, old, new, wrong, right)
+        target = _renamed(file, root, wrong, right)
         target.parent.mkdir(parents=True, exist_ok=True)
         file.rename(target)
         if target.suffix == ".sha256":

@@ -10,9 +10,9 @@ from trialrig.experiments.plan import SessionId
 from trialrig.experiments.shocks.ledgers import ledger_path, study_key
 from trialrig.experiments.study.allocation import study_claims
 from trialrig.experiments.study.files import write_whole
-from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.folder import Study, require_study, study_lock
 from trialrig.experiments.study.logbook import add_to_logbook, entries_about, logbook_file
-from trialrig.experiments.study.participants import require_study, study_lock, used_ids
+from trialrig.experiments.study.participants import used_ids
 from trialrig.experiments.study.spool import Spool
 from trialrig.experiments.study.tables import read_table, remove_rows
 from trialrig.experiments.study.traces import clear_ledger, participant_in, remove

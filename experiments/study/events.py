@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from trialrig.experiments.runs import RecordedSession, Run
-from trialrig.experiments.study.files import write_json, write_tsv
+from trialrig.experiments.study.files import as_sidecar, write_json, write_tsv
 from trialrig.experiments.study.frames import write_frames
+from trialrig.experiments.task import NO_YES
 
 _TRIAL = {"Description": "The trial's number within its step, from 1. It runs on across blocks and resumes."}
 _EVENT_COLUMNS: dict[str, dict[str, Any]] = {
@@ -24,7 +25,7 @@ _EVENT_COLUMNS: dict[str, dict[str, Any]] = {
     "trial": _TRIAL,
     "trial_saved": {
         "Description": "Whether the trial reached its outcome. One that did not is played again by a resume.",
-        "Levels": {"0": "no", "1": "yes"},
+        "Levels": NO_YES,
     },
 }
 _SHOCK_EVENTS = {"delivered": "shock", "failed": "shock_uncertain"}
@@ -35,12 +36,12 @@ _CURRENT = {
 
 
 def write_runs(root: Path, session: RecordedSession) -> None:
-    folder = root / f"sub-{session.who.participant}" / f"ses-{session.who.session}"
+    folder = session.who.folder_in(root)
     for run in session.runs:
         if not run.columns:
             continue
         stem = f"{session.who}_task-{run.label}_run-{run.number}"
-        described = {name: _describe(column) for name, column in run.columns.items()}
+        described = as_sidecar(run.columns)
         events = folder / ("func" if run.start["scanned"] else "beh") / f"{stem}_events.tsv"
         columns = list(_columns(run))
         write_tsv(events, columns, ([row.get(name) for name in columns] for row in event_rows(run)))
@@ -61,7 +62,7 @@ def describe_events(run: Run) -> dict[str, Any]:
 
 def _columns(run: Run) -> dict[str, Any]:
     shocks = {"current_ma": _CURRENT} if run.of_type("shock") else {}
-    logged = {name: _describe(column) for name, column in run.columns.items()}
+    logged = as_sidecar(run.columns)
     return _EVENT_COLUMNS | shocks | logged | _EVENT_COLUMNS | _codes(run)
 
 
@@ -122,10 +123,6 @@ def _codes(run: Run) -> dict[str, Any]:
             levels.setdefault(str(code), []).append(name)
     table = {code: ", ".join(names) for code, names in levels.items()}
     return {"value": {**_EVENT_COLUMNS["value"], "Levels": table}} if table else {}
-
-
-def _describe(column: dict[str, Any]) -> dict[str, Any]:
-    return {key.capitalize(): value for key, value in column.items() if value}
 
 
 def _about(run: Run) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.events import write_runs
 from trialrig.experiments.study.export_recordings import export_recordings
 from trialrig.experiments.study.files import MISSING, read_json, write_json, write_whole
-from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.folder import Study, require_study
 from trialrig.experiments.study.index import BIDS_VERSION, DESCRIPTION, index_entry, index_sessions
-from trialrig.experiments.study.participants import checked_value, describe_columns, require_study
+from trialrig.experiments.study.participants import checked_value, describe_columns
 from trialrig.experiments.study.phenotype import file_questionnaires, questionnaires_of
 from trialrig.experiments.study.tables import read_table, update_table
 
@@ -193,7 +193,7 @@ class _Export:
 
     def _count_other_files(self, who: SessionId, shared: SessionId) -> None:
         def names(root: Path, one: SessionId) -> set[str]:
-            files = (root / f"sub-{one.participant}" / f"ses-{one.session}").rglob("[!.]*")
+            files = one.folder_in(root).rglob("[!.]*")
             # An EEG recording changes its format, and so its ending.
             return {file.name.removeprefix(f"{one}_").partition(".")[0] for file in files if file.is_file()}
 

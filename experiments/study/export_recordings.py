@@ -29,8 +29,7 @@ _INFO |= {"dig", "dev_head_t", "ctf_head_t", "dev_ctf_t", "custom_ref_applied", 
 def export_recordings(root: Path, who: SessionId, out: Path, session: RecordedSession) -> Iterator[str]:
     """`session` has the id to share under. Yields a sentence for each folder that had to be left out."""
     for kind in ("eeg", "meg"):
-        source = root / f"sub-{who.participant}" / f"ses-{who.session}" / kind
-        target = out / f"sub-{who.participant}" / f"ses-{session.who.session}" / kind
+        source, target = who.folder_in(root) / kind, session.who.folder_in(out) / kind
         try:
             for file in sorted(source.glob(f"{who}_*")):
                 if parts := _NAME.fullmatch(file.name.removeprefix(str(who))):

@@ -42,6 +42,14 @@ def write_json(file: Path, content: Mapping[str, Any]) -> None:
     write_whole(file, (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
 
 
+def as_sidecar(columns: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """A journal's descriptions of columns, with the keys that BIDS gives them."""
+    return {
+        name: {key.capitalize(): value for key, value in column.items() if value}
+        for name, column in columns.items()
+    }
+
+
 def write_tsv(file: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     write_whole(file, tsv_text(columns, rows).encode())
 

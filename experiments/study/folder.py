@@ -1,5 +1,6 @@
 """Finds, reads and files the journals of a study."""
 
+import contextlib
 import hashlib
 import re
 import tempfile
@@ -13,7 +14,7 @@ from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.files import write_whole
 from trialrig.experiments.study.index import DESCRIPTION, describe_dataset
-from trialrig.experiments.study.tables import read_table
+from trialrig.experiments.study.tables import read_table, room_lock
 
 _JOURNAL_NAME = re.compile(r"sub-([0-9A-Za-z]+)_ses-([0-9A-Za-z]+)_part-([0-9]+)_journal\.jsonl")
 # So that a search for an erased 07 does not find a hash.
@@ -49,7 +50,7 @@ class Study:
         read_table(self.root / "participants.tsv", "participant_id")
 
     def source_folder(self, who: SessionId) -> Path:
-        return self.root / "sourcedata" / f"sub-{who.participant}" / f"ses-{who.session}"
+        return who.folder_in(self.root / "sourcedata")
 
     def sessions(self) -> list[SessionId]:
         files = self.root.glob("sourcedata/sub-*/ses-*/*_journal.jsonl")
@@ -66,7 +67,7 @@ class Study:
 
     def titrated(self) -> set[SessionId]:
         folders = {file.parent for file in self.root.glob("sourcedata/sub-*/ses-*/*_titration-*.jsonl")}
-        return {SessionId(folder.parent.name[4:], folder.name[4:]) for folder in folders}
+        return set(map(SessionId.of_folder, folders))
 
     def pilot_mark(self, who: SessionId) -> Path:
         """A file beside the journals, since a session can become a pilot after they have closed."""
@@ -130,9 +131,9 @@ class Study:
                 raise InputError(f"{file} already exists with other content, and is left as it is.")
             write_whole(file, content, sync)
         present = file.read_bytes()
-        if _checksum(present[: len(content)]) != _checksum(content):
+        if not present.startswith(content):
             file.unlink()
-            raise OSError(0, "the copy has the wrong checksum")
+            raise OSError(0, "the copy differs from the original")
         write_whole(_checksum_file(file), f"{_checksum(present)}  {file.name}\n".encode())
 
 
@@ -142,3 +143,14 @@ def _checksum(content: bytes) -> str:
 
 def _checksum_file(journal: Path) -> Path:
     return journal.with_name(journal.name + ".sha256")
+
+
+def require_study(study: Study) -> None:
+    """Otherwise a share that has dropped out would be made afresh on the local disk."""
+    if not study.exists():
+        raise InputError(f"There is no study in {study.root}. If it is on a network share, connect that.")
+
+
+def study_lock(study: Study, name: str) -> contextlib.AbstractContextManager[None]:
+    require_study(study)
+    return room_lock(study.root, name)

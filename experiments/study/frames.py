@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trialrig.experiments.runs import Run
-from trialrig.experiments.study.files import write_json, write_tsv
+from trialrig.experiments.study.files import as_sidecar, write_json, write_tsv
 
 _OWN_COLUMNS = {
     "time": {"Description": "Time of the flip, from the run's time zero.", "Units": "s"},
@@ -17,10 +17,7 @@ _OWN_COLUMNS = {
 def write_frames(file: Path, run: Run) -> None:
     if not run.of_type("frames"):
         return
-    described = {
-        name: {key.capitalize(): value for key, value in column.items() if value}
-        for name, column in run.of_type("frame_columns")[0]["columns"].items()
-    }
+    described = as_sidecar(run.of_type("frame_columns")[0]["columns"])
     write_tsv(file, [*_OWN_COLUMNS, *described], _rows(run, list(described)))
     write_json(file.with_suffix(".json"), {"TaskName": run.label, **_OWN_COLUMNS, **described})
 

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
-
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.files import write_json, write_whole
-from trialrig.experiments.study.tables import update_table
+from trialrig.experiments.study.tables import room_lock, update_table
 
 BIDS_VERSION = "1.11.1"
 DESCRIPTION = "dataset_description.json"
-_LOCK_WAIT_S = 30
 
 _README = """This study was recorded with Trialrig.
 
@@ -65,7 +62,7 @@ def index_entry(session: RecordedSession, pilot: bool = False) -> IndexEntry:
 def index_sessions(root: Path, entries: Sequence[IndexEntry]) -> None:
     """Enter sessions into the tables, keeping the rows and columns that others have added."""
     participants = {}
-    with FileLock(root / "sourcedata" / ".index.lock", timeout=_LOCK_WAIT_S):
+    with room_lock(root, "index"):
         for who, participant_columns, session_columns in entries:
             subject = f"sub-{who.participant}"
             participants[subject] = participant_columns

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trialrig.experiments.plan import SessionId
-from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import study_lock
+from trialrig.experiments.study.folder import Study, study_lock
 from trialrig.experiments.study.tables import read_table, update_table
 
 _CORRECTED = "corrected id"

@@ -9,8 +9,8 @@ from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.allocation import study_claims
-from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import read_demographics, require_study
+from trialrig.experiments.study.folder import Study, require_study
+from trialrig.experiments.study.participants import read_demographics
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,14 @@
 
 import contextlib
 import itertools
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.plan import SessionId
-from trialrig.experiments.study.files import MISSING, write_json, write_whole
-from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.files import MISSING, read_json, write_json, write_whole
+from trialrig.experiments.study.folder import Study, require_study, study_lock
 from trialrig.experiments.study.index import index_sessions
 from trialrig.experiments.study.tables import read_table, update_table
 
@@ -29,24 +26,6 @@ _DESCRIPTIONS = {
     "sex": {"Description": "Sex, as the participant reported it."},
     "handedness": {"Description": "Handedness, as the participant reported it."},
 }
-_LOCK_WAIT_S = 30
-
-
-def require_study(study: Study) -> None:
-    """Otherwise a share that has dropped out would be made afresh on the local disk."""
-    if not study.exists():
-        raise InputError(f"There is no study in {study.root}. If it is on a network share, connect that.")
-
-
-@contextlib.contextmanager
-def study_lock(study: Study, name: str) -> Iterator[None]:
-    """Keeps other rooms waiting. The lock named `index` guards the study's tables."""
-    require_study(study)
-    try:
-        with FileLock(study.root / "sourcedata" / f".{name}.lock", timeout=_LOCK_WAIT_S):
-            yield
-    except Timeout:
-        raise InputError(f"Another computer is keeping {study.root} busy. Try again.") from None
 
 
 def read_demographics(study: Study) -> dict[str, Demographics]:
@@ -157,10 +136,7 @@ def checked_value(column: str, value: str) -> str:
 
 
 def describe_columns(sidecar: Path, columns: Iterable[str]) -> None:
-    try:
-        described = json.loads(sidecar.read_text(encoding="utf-8-sig")) if sidecar.exists() else {}
-    except ValueError as failure:
-        raise InputError(f"{sidecar} is not valid JSON ({failure}). Mend it or delete it.") from None
+    described = read_json(sidecar) if sidecar.exists() else {}
     added = {name: _DESCRIPTIONS.get(name, {"Description": "Entered at enrolment."}) for name in columns}
     if added.keys() - described.keys():
         write_json(sidecar, added | described)

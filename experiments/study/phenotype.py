@@ -6,24 +6,21 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from filelock import FileLock
-
 from trialrig.config.questionnaire import MAX_MISSING, RATING_PREFIX, Key
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.study.files import MISSING, write_json, write_tsv
-from trialrig.experiments.study.tables import read_table, update_table
+from trialrig.experiments.study.tables import read_table, room_lock, update_table
+from trialrig.experiments.task import NO_YES
 
 ATTENTION = "attention"
 # Hopkins (2021) excluded people who failed more checks than this.
 MAX_FAILED_CHECKS = 1
-_LOCK_WAIT_S = 30
-_NO_YES = {"0": "no", "1": "yes"}
 _ATTENTION_SIDECAR = {
     "MeasurementToolMetadata": {"Description": "Attention checks among one session's questionnaires."},
     "checks": {"Description": "Attention checks answered."},
     "failed": {"Description": "Attention checks that got another answer than the one asked for."},
-    "inattentive": {"Description": f"Whether more than {MAX_FAILED_CHECKS} failed.", "Levels": _NO_YES},
+    "inattentive": {"Description": f"Whether more than {MAX_FAILED_CHECKS} failed.", "Levels": NO_YES},
 }
 
 
@@ -152,12 +149,12 @@ def file_questionnaires(root: Path, occasions: Sequence[Occasion]) -> None:
             by_instrument[occasion.instrument].append(occasion)
     for (who, instrument), repeats in by_session.items():
         label = "".join(filter(str.isalnum, instrument))
-        folder = root / f"sub-{who.participant}" / f"ses-{who.session}" / "beh"
+        folder = who.folder_in(root) / "beh"
         table, columns = folder / f"{who}_task-{label}_acq-scores_beh.tsv", list(repeats[0].values)
         write_tsv(table, columns, ([each.values.get(name) for name in columns] for each in repeats))
         write_json(table.with_suffix(".json"), {"TaskName": label, **repeats[0].sidecar})
     for instrument, given in by_instrument.items():
-        with FileLock(root / "sourcedata" / ".phenotype.lock", timeout=_LOCK_WAIT_S):
+        with room_lock(root, "phenotype"):
             _add_people(root / "phenotype" / f"{instrument.replace('-', '_')}.tsv", given)
 
 

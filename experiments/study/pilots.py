@@ -2,10 +2,9 @@
 
 from trialrig.config.errors import InputError
 from trialrig.experiments.plan import SessionId
-from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.folder import Study, study_lock
 from trialrig.experiments.study.index import IndexEntry, index_sessions
 from trialrig.experiments.study.logbook import add_to_logbook
-from trialrig.experiments.study.participants import study_lock
 
 
 def mark_pilot(

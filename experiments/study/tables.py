@@ -1,14 +1,29 @@
 """Reads and changes a study's BIDS tables, keeping what its users have typed into them."""
 
-from collections.abc import Collection, Mapping
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from trialrig.config.errors import InputError
 from trialrig.experiments.study.files import Verbatim, write_tsv
 
+_LOCK_WAIT_S = 30
 # In another letter case, these would be written a second time.
 _OUR_COLUMNS = {"age", "sex", "handedness", "group", "way", "session"}
 _PREFIXES = {"participant_id": "sub-", "session_id": "ses-"}
+
+
+@contextlib.contextmanager
+def room_lock(root: Path, name: str) -> Iterator[None]:
+    """Keeps other rooms waiting. The locks `index`, `phenotype` and `logbook` guard those tables."""
+    try:
+        with FileLock(root / "sourcedata" / f".{name}.lock", timeout=_LOCK_WAIT_S):
+            yield
+    except Timeout:
+        raise InputError(f"Another computer is keeping {root} busy. Try again.") from None
 
 
 def read_table(file: Path, key: str) -> dict[str, dict[str, Any]]:

@@ -15,8 +15,8 @@ from trialrig.experiments.plan import SessionId
 from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.experiments.simulation import emulated_rig
 from trialrig.experiments.study.booking import computer_token
-from trialrig.experiments.study.folder import Study
-from trialrig.experiments.study.participants import enrol, next_rehearsal_id, require_study
+from trialrig.experiments.study.folder import Study, require_study
+from trialrig.experiments.study.participants import enrol, next_rehearsal_id
 from trialrig.experiments.study.spool import deliver_all
 from trialrig.launcher.watching import Watch
 from trialrig.launcher.window.background import Worker, in_plain_words

@@ -66,7 +66,7 @@ def test_the_published_schedule_is_imported_and_survives_in_the_journal(shared_d
         ("belts_file: FILE", '{"positions_A": [18], "positions_B": [-999]}', "holds only 1"),
         ("belts_file: FILE", '{"positions_A": [3], "positions_B": [18]}', "positions_B .top gap, 0 to 3"),
         ("belts_file: FILE", "top,bottom", "should be JSON"),
-        ("belts_file: nowhere.json", "", "cannot read"),
+        ("belts_file: nowhere.json", "", "Cannot read .*nowhere.json"),
     ],
 )
 def test_what_cannot_be_scheduled_is_refused(settings, file, reason, write):

@@ -124,7 +124,7 @@ def test_a_copy_that_arrives_garbled_is_not_accepted(tmp_path, monkeypatch):
             lambda file, content, *_: file.write_bytes(content[::-1]),
         )
         (undelivered,) = booking.close()
-    assert "wrong checksum" in undelivered.reason
+    assert "differs from the original" in undelivered.reason
     assert booking.local_journal.exists()
     assert not booking.study_journal.exists()
 

@@ -18,13 +18,10 @@ from trialrig.experiments.shocks.ledgers import binding_of, ledger_path
 from trialrig.experiments.shocks.prerequisites import check_can_start, shocking_steps
 from trialrig.experiments.shocks.record import write_record
 from trialrig.experiments.shocks.simulated import GuardedLink
-from trialrig.experiments.simulation import REFRESH_HZ, emulated_rig, simulate_session
+from trialrig.experiments.simulation import REFRESH_HZ, emulated_rig, emulated_scanner, simulate_session
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.folder import Study
 from trialrig.experiments.study.spool import deliver_all
-from trialrig.hardware.clockwork import Timed
-from trialrig.hardware.pulses import PulseWatch
-from trialrig.hardware.scanner_emulator import ScannerEmulator
 from trialrig.hardware.shock.ledger import DiskLedger
 from validation.faults.checks import Start, Tally, check_session
 from validation.faults.protocols import Moment, draw_moments, write_protocol
@@ -43,11 +40,8 @@ class _Cut(BaseException):
 class _DoomedRecorder(VirtualRecorder):
     def __init__(self, booking: Booking, start: Start, moment: Moment | None, rng: random.Random) -> None:
         plan = booking.plan
-        timed: list[Timed] = []
-        if (sequence := plan.protocol.scanner) and (scanner := plan.rig.scanner):
-            timed = [ScannerEmulator(sequence, scanner), PulseWatch(sequence, scanner)]
         self.autopilot = Autopilot(plan.rig, plan.seed, make_players(plan))
-        super().__init__(REFRESH_HZ, self.autopilot, timed)
+        super().__init__(REFRESH_HZ, self.autopilot, emulated_scanner(plan))
         self.tail = b""
         self.load_pulses: list[object] = []
         self._start, self._moment, self._rng = start, moment, rng

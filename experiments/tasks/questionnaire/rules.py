@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from trialrig.config.protocol import Step
 from trialrig.config.schema import fault_at
-from trialrig.experiments.engine.actions import Ask, Choose, Show
+from trialrig.experiments.engine.actions import CARRY_ON, Ask, Choose, Show
 from trialrig.experiments.engine.autopilot import Autopilot
 from trialrig.experiments.seeds import stream
-from trialrig.experiments.task import Column, Log, Row, State, Task, Trial
+from trialrig.experiments.task import NO_YES, Column, Log, Row, State, Task, Trial
 from trialrig.experiments.tasks.questionnaire.asking import (
     AskNumber,
     answer_check,
@@ -22,8 +22,6 @@ from trialrig.experiments.tasks.questionnaire.asking import (
     simulated_value,
 )
 from trialrig.experiments.tasks.questionnaire.form import Form
-
-_NO_YES = {"0": "no", "1": "yes"}
 
 
 class Settings(Form, Step):
@@ -60,8 +58,8 @@ class Questionnaire(Task[Settings, ItemRow, State]):
     columns = {
         "item": Column("The item, `check` for an attention check, or the scale of a total from paper."),
         "answer": Column("What the answer is worth before any reversal, or its text; n/a if skipped."),
-        "passed": Column("Whether an attention check got the answer that it asked for.", levels=_NO_YES),
-        "flagged": Column("Whether the answer raised a flag for the operator.", levels=_NO_YES),
+        "passed": Column("Whether an attention check got the answer that it asked for.", levels=NO_YES),
+        "flagged": Column("Whether the answer raised a flag for the operator.", levels=NO_YES),
         "rt": Column("Time from the item's onset to its confirmation.", units="s"),
     }
 
@@ -97,7 +95,7 @@ class Questionnaire(Task[Settings, ItemRow, State]):
             yield from self._from_paper(row, log)
             return
         if not row.done:
-            yield Choose("instructions", options={"right": None, "confirm": None})
+            yield Choose("instructions", options=CARRY_ON)
         if row.check is not None:
             picked = yield from answer_check(settings, row.check, responses, row.done)
             log.update(item="check", passed=int(picked.position == row.check), rt=picked.rt_s)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trialrig.config.protocol import Step
 from trialrig.config.schema import Schema
-from trialrig.experiments.engine.actions import Choose, Show
+from trialrig.experiments.engine.actions import CARRY_ON, Choose, Show
 from trialrig.experiments.task import Column, Log, Row, State, Task, Trial
 
 
@@ -56,6 +56,6 @@ class Quiz(Task[Settings, QuizRow, State]):
             log["attempts"] += 1
             # The blinks keep a bouncing button from answering two screens.
             yield Show("blank", duration_s=0.15)
-            yield Choose("explanation", {"number": row.number}, options={"right": None, "confirm": None})
+            yield Choose("explanation", {"number": row.number}, options=CARRY_ON)
             yield Show("blank", duration_s=0.15)
         yield Show("correct", duration_s=0.8, outcome=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from trialrig.config.protocol import Step
 from trialrig.config.schema import PositiveSeconds, Schema
-from trialrig.experiments.engine.actions import Choose, Show
+from trialrig.experiments.engine.actions import CARRY_ON, Choose, Show
 from trialrig.experiments.task import Column, Log, Row, State, Task, Trial
 
 
@@ -32,7 +32,7 @@ class Rest(Task[Settings, Row, State]):
 
     def trial(self, state: State, row: Row, log: Log) -> Trial:
         if self.settings.texts.before:
-            yield Choose("before_rest", options={"right": None, "confirm": None})
+            yield Choose("before_rest", options=CARRY_ON)
         log["rest_length"] = self.settings.duration_s
         yield Show("rest", duration_s=self.settings.duration_s, marker="start")
         # Saved only here, so that a resume repeats a rest that was cut short.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trialrig.experiments.engine.actions import Choose, Show
-from trialrig.experiments.task import Column, Log, State, Task, Trial
+from trialrig.experiments.task import NO_YES, SIDES, Column, Log, State, Task, Trial
 from trialrig.experiments.tasks.reversal.schedule import ReversalRow, make_schedule
 from trialrig.experiments.tasks.reversal.settings import Settings
 
@@ -25,10 +25,8 @@ class Reversal(Task[Settings, ReversalRow, ReversalState]):
         "left_option": Column("The option on the participant's left.", levels=_OPTIONS),
         "better_option": Column("The option more likely to be rewarded.", levels=_OPTIONS),
         "choice": Column("The option chosen; n/a for an omission.", levels=_OPTIONS),
-        "side": Column(
-            "The side chosen, as the participant saw it.", levels={"left": "left", "right": "right"}
-        ),
-        "correct": Column("Whether the better option was chosen.", levels={"0": "no", "1": "yes"}),
+        "side": Column("The side chosen, as the participant saw it.", levels=SIDES),
+        "correct": Column("Whether the better option was chosen.", levels=NO_YES),
         "outcome": Column("The feedback shown.", levels={"0": "non-reward", "1": "reward"}),
         "rt": Column("Time from the onset of the options to the press.", units="s"),
     }
@@ -49,7 +47,7 @@ class Reversal(Task[Settings, ReversalRow, ReversalState]):
             timeout_s=settings.response_window_s,
             until_timeout="chosen" if settings.fixed_pace else None,
             marker="options",
-            press_markers={"left": "left", "right": "right"},
+            press_markers=SIDES,
         )
         if choice is None:
             state.streak = 0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trialrig.experiments.engine.actions import Adjust, Choose, Show
-from trialrig.experiments.task import Column, Log, State, Task, Trial
+from trialrig.experiments.engine.actions import CARRY_ON, Adjust, Choose, Show
+from trialrig.experiments.task import NO_YES, SIDES, Column, Log, State, Task, Trial
 from trialrig.experiments.tasks.social.schedule import Guess, make_schedule
 from trialrig.experiments.tasks.social.settings import Settings
 
@@ -11,7 +11,6 @@ _RATING_STEP = 5
 # A box with two buttons has none to confirm with.
 _UNCONFIRMED_RATING_S = 10.0
 _PAUSE_S = 0.5
-_NO_YES = {"0": "no", "1": "yes"}
 _WORD = {"0": "the negative word", "1": "the positive word"}
 
 
@@ -38,14 +37,14 @@ class Social(Task[Settings, Guess, State]):
         "persona_trial": Column("The guess's number with this persona, from 1; n/a for the rating."),
         "positive_word": Column("The positive word on offer."),
         "negative_word": Column("The negative word on offer."),
-        "positive_left": Column("Whether the positive word was on the left.", levels=_NO_YES),
+        "positive_left": Column("Whether the positive word was on the left.", levels=NO_YES),
         "positive_correct": Column("The word that was the persona's opinion.", levels=_WORD),
         "choice": Column("The word chosen; n/a for an omission and for the rating.", levels=_WORD),
         "outcome": Column("The feedback shown.", levels={"0": "incorrect", "1": "correct"}),
         "rt": Column("Time from the onset of the words to the press.", units="s"),
         "rating": Column("The persona's liking, from 0 (complete dislike) to 100 (complete like)."),
         "rating_given": Column(
-            "Whether the marker was moved or confirmed. If not, it lay at 50.", levels=_NO_YES
+            "Whether the marker was moved or confirmed. If not, it lay at 50.", levels=NO_YES
         ),
     }
 
@@ -63,7 +62,7 @@ class Social(Task[Settings, Guess, State]):
         duration_s = self.settings.introduction_s
         who = {"persona": row.block, "waits": duration_s is None}
         if duration_s is None:
-            yield Choose("introduction", who, options={"right": None, "confirm": None}, marker="introduction")
+            yield Choose("introduction", who, options=CARRY_ON, marker="introduction")
         else:
             yield Show("introduction", who, duration_s=duration_s, marker="introduction")
         yield Show("between", {"persona": row.block}, duration_s=_PAUSE_S)
@@ -80,7 +79,7 @@ class Social(Task[Settings, Guess, State]):
             options={"left": int(row.positive_left), "right": int(not row.positive_left)},
             timeout_s=settings.response_window_s,
             marker=f"words_{row.referent}",
-            press_markers={"left": "left", "right": "right"},
+            press_markers=SIDES,
         )
         if choice is None:
             yield Show("omission", who, duration_s=settings.feedback_s, marker="omission", outcome=True)

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from trialrig.config.documents import MAX_BYTES
 from trialrig.config.protocol import Step
+from trialrig.config.reading import reading
 from trialrig.config.schema import Colour, PositiveSeconds, Probability, Schema, fault_at
 from trialrig.experiments.engine.frames import STEP_HZ, to_steps
 from trialrig.experiments.tasks.spaceship import belts as layout
@@ -109,16 +110,14 @@ class Settings(Step):
 
 def _read_belts(file: Path) -> list[FixedBelt]:
     """Read a schedule in the form of Wise and Dolan's trial_info.json."""
+    with reading(file, MAX_BYTES):
+        content = file.read_bytes()
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise OSError(0, f"it is larger than the limit of {MAX_BYTES:,} bytes")
-        zones = json.loads(file.read_bytes())
+        zones = json.loads(content)
         return [
             FixedBelt(top=None if top == _CLOSED else top, bottom=None if bottom == _CLOSED else bottom)
             for top, bottom in zip(zones["positions_B"], zones["positions_A"], strict=True)
         ]
-    except OSError as failure:
-        raise ValueError(f"cannot read {file}: {failure.strerror}.") from None
     except ValueError, KeyError, TypeError, RecursionError:
         raise ValueError(
             f"{file} should be JSON with two lists of equal length: positions_B (top gap, 0 to 3) and "

@@ -4,12 +4,12 @@ import numpy as np
 
 from trialrig.config.questionnaire import RATING_PREFIX
 from trialrig.experiments.engine.actions import Ask, Choose, Show
-from trialrig.experiments.task import Column, Context, Log, Payment, State, Task, Trial
+from trialrig.experiments.task import SIDES, Column, Context, Log, Payment, State, Task, Trial
 from trialrig.experiments.tasks.questionnaire.asking import fill_in, missing_wording
 from trialrig.experiments.tasks.volatile.schedule import VolatileRow, make_schedule
 from trialrig.experiments.tasks.volatile.settings import Settings as VolatileSettings
 
-_COLOURS, _SIDES = {"0": "orange", "1": "blue"}, {"left": "left", "right": "right"}
+_COLOURS = {"0": "orange", "1": "blue"}
 # A marker goes out with a screen, so one that stands alone gets a short screen of its own.
 _MARKER_SCREEN_S = 0.2
 
@@ -32,10 +32,10 @@ class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
     columns = {
         "segment": Column("Counts the stretches of one probability from 1, across blocks."),
         "p_blue": Column("The probability that blue pays in this segment."),
-        "blue_side": Column("Where the participant saw the blue image.", levels=_SIDES),
+        "blue_side": Column("Where the participant saw the blue image.", levels=SIDES),
         "blue_pays": Column("The image that was scheduled to pay, seen or not.", levels=_COLOURS),
         "choice": Column("The image chosen; n/a for a miss.", levels=_COLOURS),
-        "side": Column("The side chosen.", levels=_SIDES),
+        "side": Column("The side chosen.", levels=SIDES),
         "rt": Column("Time from the onset of the images to the press.", units="s"),
         "input": Column("The image that paid; n/a for a miss, which does not reveal it.", levels=_COLOURS),
         "outcome": Column("Whether the choice paid; n/a for a miss.", levels={"0": "lose", "1": "win"}),
@@ -99,10 +99,10 @@ class Volatile(Task[VolatileSettings, VolatileRow, VolatileState]):
         choice = yield Choose(
             "images",
             {"blue_side": row.blue_side},
-            options={side: int(side == row.blue_side) for side in _SIDES},
+            options={side: int(side == row.blue_side) for side in SIDES},
             timeout_s=row.response_window_s,
             marker=f"blue_{row.blue_side}",
-            press_markers=_SIDES,
+            press_markers=SIDES,
         )
         feedback = "miss"
         if choice:

@@ -8,7 +8,7 @@ import numpy as np
 from trialrig.experiments.engine.actions import Adjust, Choose, Show
 from trialrig.experiments.shocks.actions import CountDue, Deliver, Earn, Owed
 from trialrig.experiments.shocks.settings import SHOCK_MARKERS
-from trialrig.experiments.task import Log, Payment, State, Task, Trial
+from trialrig.experiments.task import SIDES, Log, Payment, State, Task, Trial
 from trialrig.experiments.tasks.wheel.columns import COLUMNS
 from trialrig.experiments.tasks.wheel.schedule import WheelRow, make_schedule
 from trialrig.experiments.tasks.wheel.settings import (
@@ -85,7 +85,7 @@ class WheelOfMisfortune(Task[Settings, WheelRow, WheelState]):
             timeout_s=settings.choice_s,
             until_timeout="chosen",
             marker="choice",
-            press_markers={"left": "left", "right": "right"},
+            press_markers=SIDES,
         )
         # A missed choice is played as a decline, so that silence is no escape.
         gambled = choice is not None and choice.value == "gamble"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trialrig.experiments.engine.actions import Choose, Show
-from trialrig.experiments.task import Column, Log, State, Task, Trial
+from trialrig.experiments.task import NO_YES, SIDES, Column, Log, State, Task, Trial
 from trialrig.experiments.tasks.words.schedule import WordRow, make_schedule
 from trialrig.experiments.tasks.words.settings import Settings
 
@@ -19,12 +19,10 @@ class Words(Task[Settings, WordRow, State]):
             "The word's class in the list.", levels={"threat": "threat", "neutral": "neutral"}
         ),
         "category": Column("The word's category in the list, such as social or physical."),
-        "threat_side": Column(
-            "The button that means threatening.", levels={"left": "left", "right": "right"}
-        ),
+        "threat_side": Column("The button that means threatening.", levels=SIDES),
         "deadline": Column("The time allowed for a response.", units="s"),
         "choice": Column("The answer; n/a for a miss.", levels={"threat": "threatening", "safe": "safe"}),
-        "correct": Column("Whether the answer agrees with the list.", levels={"0": "no", "1": "yes"}),
+        "correct": Column("Whether the answer agrees with the list.", levels=NO_YES),
         "rt": Column("Time from the onset of the word to the press.", units="s"),
     }
 
@@ -45,7 +43,7 @@ class Words(Task[Settings, WordRow, State]):
             options={button: "threat" if button == side else "safe" for button in ("left", "right")},
             timeout_s=window_s,
             marker=f"{row.stimulus}_word",
-            press_markers={"left": "left", "right": "right"},
+            press_markers=SIDES,
         )
         if choice:
             correct = (choice.value == "threat") == (row.stimulus == "threat")
