@@ -1,15 +1,19 @@
 """Puts a session's records into sentences, for the terminal and for the window's log."""
 
+from trialrig.config.rig import Rig
 from trialrig.experiments.engine.interfaces import Record
 
 
-def log_line(record: Record) -> str | None:
+def log_line(record: Record, rig: Rig) -> str | None:
     """A sentence for the operator's log, if the record deserves one."""
     match record["type"]:
         case "display":
             width_px, height_px = record["size_px"]
-            pacing = "" if record["vsync"] else ", with no vsync"
-            return f"Display: {width_px} x {height_px} at {record['refresh_hz']:.1f} Hz{pacing}."
+            pacing = "" if record["vsync"] else ", paced by the clock because it has no vsync"
+            line = f"Display: {width_px} x {height_px} at {record['refresh_hz']:.2f} Hz{pacing}."
+            if record["monitor"] != (wanted := rig.display.monitor):
+                line += f" There is no monitor {wanted}, so this rehearsal uses monitor {record['monitor']}."
+            return line + " No speaker was found, so there are no tones." * (record["sound"] == "no speaker")
         case "run_start":
             return f"Step {record['step']}, block {record['block']}."
         case "time_zero":

@@ -9,7 +9,9 @@ from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.processes.operating import Outcome, RunningSession
 from trialrig.experiments.shocks.prerequisites import shocking_steps
 from trialrig.launcher.commands.shared import say
+from trialrig.launcher.narration import log_line
 from trialrig.launcher.sessions import follow
+from trialrig.launcher.watching import questions_after
 from trialrig.launcher.wording import TYPING_NOTE
 
 # What ends or repeats a run is typed in full, so that a slip of one key cannot do it.
@@ -23,7 +25,8 @@ _CHARACTERS |= {"minus": "-", "equal": "=", **{f"num_{digit}": str(digit) for di
 class Terminal:
     def __init__(self, running: RunningSession) -> None:
         self._running = running
-        self._question: Record | None = None
+        self._questions: dict[int, Record] = {}
+        self._answered_ns: int | None = None
         self._flags: list[Record] = []
         self._over = self._in_trial = False
         plan = running.plan
@@ -56,6 +59,12 @@ class Terminal:
             say("Press Enter once you have read this.")
             self._typed_afterwards.get()
         return outcome
+
+    @property
+    def _question(self) -> Record | None:
+        """The latest that is open. An answer takes a moment to come back from the journal."""
+        latest = next(reversed(self._questions.values()), None)
+        return latest if latest and latest["t_ns"] != self._answered_ns else None
 
     def _say_commands(self) -> None:
         plan, rig = self._running.plan, self._running.plan.rig
@@ -121,47 +130,28 @@ class Terminal:
             self._say_commands()
 
     def _answer(self, question: Record, answer: str) -> None:
-        self._question = None
+        self._answered_ns = question["t_ns"]
         self._running.answer(question, answer)
 
     def _show(self, record: Record) -> None:
         if record["type"] in ("run_start", "trial_start", "paused", "run_end"):
             self._in_trial = record["type"].endswith("start")
+        self._questions = questions_after(self._questions, record)
         match record["type"]:
-            case "display":
-                width_px, height_px = record["size_px"]
-                pacing = "" if record["vsync"] else ", paced by the clock because it has no vsync"
-                say(f"Display: {width_px} x {height_px} at {record['refresh_hz']:.2f} Hz{pacing}.")
-                if record["monitor"] != (wanted := self._running.plan.rig.display.monitor):
-                    say(f"There is no monitor {wanted}, so this rehearsal uses monitor {record['monitor']}.")
-                if record["sound"] == "no speaker":
-                    say("No speaker was found, so there are no tones.")
-            case "run_start":
-                say(f"Step {record['step']}, block {record['block']}")
             case "trial":
                 step = self._running.plan.steps[record["step"]]
                 if step.task.columns:
                     say(f"  trial {record['row'] + 1} of {len(step.rows)}")
             case "awaiting_scanner":
                 say("Waiting for the scanner.")
-            case "time_zero":
-                say("The scanner has started.")
-            case "scan_ended":
-                say(record["message"])
             case "command" if record["command"] in ("pause", "toggle_pause"):
                 say("A pause begins or ends once the present trial is over.")
             case "command" if record.get("asks_abort"):
                 say(
                     "The abort key, pressed outside the task's window, only stops shocks. Type abort to abort."
                 )
-            case "paused" | "continued" as state:
-                say(f"{state.capitalize()}.")
-            case "note" if not record.get("typing"):
-                say("Noted.")
             case "alarm":
                 say(f"ALARM: {record['message']}")
-            case "shock" if record["event"] not in ("requested", "firing", "level_set"):
-                say(record["text"])
             case "flag":
                 self._flags.append(record)
                 say(f"FOR THE OPERATOR: {record['text']} (Type seen to acknowledge.)")
@@ -171,8 +161,7 @@ class Terminal:
                 for finding in record["findings"]:
                     say(f"  {'ok   ' if finding.ok else 'CHECK'}  {finding.text}")
             case "question":
-                self._question = record
                 answers, also = " / ".join(record["answers"]), " / ".join(record["details"].get("also", ()))
                 say(record["text"] + (f" [{answers}]" if answers else f" (or type: {also})" if also else ""))
-            case "question_withdrawn":
-                self._question = None
+            case _ if line := log_line(record, self._running.plan.rig):
+                say(line)

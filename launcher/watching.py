@@ -46,7 +46,7 @@ class Watch:
 
     def add(self, record: Record) -> None:
         self.progress.add(record)
-        self._follow_questions(record)
+        self.questions = questions_after(self.questions, record)
         self.unfocused_keys += record["type"] in ("press", "pulse") and "unfocused" in record
         match record["type"]:
             case "display":
@@ -130,14 +130,15 @@ class Watch:
         run = self.run if self.in_run else None
         return run is not None and run["step"] == step and start <= run["row"] < stop
 
-    def _follow_questions(self, record: Record) -> None:
-        kind = record["type"]
-        if kind in ("answer", "question_withdrawn"):
-            self.questions.pop(record["to"], None)
-        elif kind in ("onset", "session_end"):
+
+def questions_after(questions: dict[int, Record], record: Record) -> dict[int, Record]:
+    """The questions that the operator has yet to answer, by when they were asked."""
+    match record["type"]:
+        case "question":
+            return questions | {record["t_ns"]: record}
+        case "answer" | "question_withdrawn":
+            return {t_ns: one for t_ns, one in questions.items() if t_ns != record["to"]}
+        case "onset" | "session_end":
             # A task's question ends with its screen. The shock guard's stand until answered or withdrawn.
-            self.questions = {
-                asked_ns: one for asked_ns, one in self.questions.items() if one["topic"].startswith("shock_")
-            }
-        elif kind == "question":
-            self.questions[record["t_ns"]] = record
+            return {t_ns: one for t_ns, one in questions.items() if one["topic"].startswith("shock_")}
+    return questions

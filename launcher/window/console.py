@@ -112,7 +112,7 @@ class Console(QWidget):
             if record.get("asks_abort"):
                 stopped = "Shocks are stopped. " if watch.shocks else ""
                 self._ask_abort(f"{watch.plan.rig.abort_key.capitalize()} was pressed. {stopped}")
-            if line := log_line(record):
+            if line := log_line(record, watch.plan.rig):
                 self.log.add(line)
                 if record["type"] == "alarm":
                     self.alarm.report(line)
