@@ -96,7 +96,14 @@ def simulate(
     from trialrig.launcher import simulating
 
     simulating.simulate(
-        protocol, study, participants, model, seed, say, processes=os.cpu_count() or 1, effects=effect or ()
+        protocol,
+        study,
+        participants,
+        model,
+        seed,
+        say,
+        processes=os.process_cpu_count() or 1,
+        effects=effect or (),
     )
     print(study.resolve())
 

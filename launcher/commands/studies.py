@@ -137,6 +137,7 @@ def export(
     """Write a BIDS copy for sharing, without dates, notes, free text, journals or pilots."""
     from trialrig.experiments.study.export import export_study
 
+    file_waiting_sessions()
     print(*export_study(study, out, keep or (), say), out.resolve(), sep="\n")
 
 
