@@ -2,13 +2,15 @@
 
     python3 bootstrap.py trialrig demo demo-study
     python3 bootstrap.py pytest
+    python3 bootstrap.py install      for a lab: no test tools, and `trialrig` in .venv
 
 Needs only Python with pip: uv provides the version that Trialrig runs on. On Debian or Ubuntu it also
-installs pip if that is missing and, for the tests, a virtual display.
+installs pip if that is missing, the libraries that windows need and, for the tests, a virtual display.
 """
 
 from __future__ import annotations
 
+import csv
 import importlib.util
 import os
 import shutil
@@ -17,11 +19,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-DISPLAY_PACKAGES = """
-    xvfb xauth xdotool libgl1 libgl1-mesa-dri libglu1-mesa libfontconfig1 fonts-dejavu-core libasound2
-    libjack-jackd2-0 libportaudio2 libegl1 libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0
-    libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
-"""
+TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "libgl1-mesa-dri", "fonts-dejavu-core"]
 
 
 def install_debian_packages(names: list[str]) -> None:
@@ -40,6 +38,11 @@ def install_debian_packages(names: list[str]) -> None:
         subprocess.run([*apt, "install", "-y", "--no-install-recommends", *missing], check=True)
 
 
+def desktop_packages() -> list[str]:
+    table = (ROOT / "config" / "linux-libraries.tsv").read_text(encoding="utf-8")
+    return [row["package"] for row in csv.DictReader(table.splitlines(), delimiter="\t")]
+
+
 def find_uv() -> str:
     """uv on the PATH, or else a copy of our own that leaves the system's Python alone."""
     own = ROOT / ".uv"
@@ -51,12 +54,24 @@ def find_uv() -> str:
     return str(shutil.which("uv", path=search))
 
 
+def install() -> int:
+    install_debian_packages(desktop_packages())
+    sync = [find_uv(), "sync", "--project", ROOT, "--no-dev", "--all-extras", "--compile-bytecode"]
+    if failed := subprocess.run(sync).returncode:
+        return failed
+    activate = r".venv\Scripts\activate" if sys.platform == "win32" else "source .venv/bin/activate"
+    print(f"Installed. In {ROOT}, run `{activate}`, and then `trialrig`.")
+    return 0
+
+
 def main(command: list[str]) -> int:
     if not command:
         print(__doc__)
         return 2
-    if command[0] == "pytest":
-        install_debian_packages(DISPLAY_PACKAGES.split())
+    if command == ["install"]:
+        return install()
+    if command[0] == "pytest" or command == ["trialrig"]:
+        install_debian_packages(desktop_packages() + TEST_PACKAGES * (command[0] == "pytest"))
     groups = ["--no-dev"] if command[0] == "trialrig" else []
     # Container images often set this. Each process would then compile its libraries anew, for seconds.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

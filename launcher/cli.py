@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -38,11 +37,9 @@ def window(
         raise Exit
     if context.invoked_subcommand is not None:
         return
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise InputError(
-            "There is no display to open the experimenter's window on. `trialrig --help` lists the commands, "
-            "and `trialrig demo DIR` needs no display."
-        )
+    from trialrig.config.desktop import check_console_can_open
+
+    check_console_can_open()
     from trialrig.launcher.window.application import open_window
 
     open_window()

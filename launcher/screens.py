@@ -3,6 +3,7 @@
 import os
 import sys
 
+from trialrig.config.desktop import check_task_can_open
 from trialrig.config.errors import InputError
 from trialrig.experiments.plan import Plan
 from trialrig.experiments.shocks.prerequisites import shocking_steps
@@ -33,7 +34,10 @@ def screens_at_terminal() -> int | None:
     """None if a program gives the answers, or somebody at another computer, or if there is no display."""
     if not sys.stdin.isatty() or "SSH_TTY" in os.environ:
         return None
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    try:
+        check_task_can_open()
+    except InputError:
+        # The session says so itself, after any slip in its files.
         return None
     import pyglet.canvas
 

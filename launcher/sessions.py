@@ -5,12 +5,12 @@ from pathlib import Path
 
 from trialrig.analysis.models.catalogue import SettingError, find_models
 from trialrig.analysis.models.players import make_players
+from trialrig.config.desktop import check_task_can_open
 from trialrig.config.errors import InputError
 from trialrig.config.rig import Rig, load_rig
 from trialrig.experiments.engine.interfaces import Record
 from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.processes.operating import Outcome, RunningSession
-from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.experiments.protocols import LoadedProtocol, check_rig_suits, load_protocol
 from trialrig.experiments.shocks.prerequisites import check_can_start
 from trialrig.experiments.simulation import emulated_rig
@@ -82,7 +82,7 @@ def start_session(
             booking.plan_new(loaded, room, way, seed, group, pilot)
         check_console_stays_in_view(booking.plan, screens)
         check_can_start(booking.plan, booking.progress, booking.study.root)
-        check_display_exists()
+        check_task_can_open()
         for notice in booking.notices:
             notify(notice)
         return RunningSession(booking, make_players if autopilot else None)

@@ -4,11 +4,11 @@ import contextlib
 from pathlib import Path
 
 from trialrig.analysis.models.players import make_players
+from trialrig.config.desktop import check_task_can_open
 from trialrig.config.errors import InputError
 from trialrig.config.rig import Rig
 from trialrig.experiments.plan import SessionId, Way
 from trialrig.experiments.processes.operating import RunningSession
-from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.experiments.protocols import check_rig_suits
 from trialrig.experiments.shocks.booking import TitrationBooking, titration_of
 from trialrig.experiments.shocks.ledgers import ledger_path, study_key
@@ -46,7 +46,7 @@ def start_titration(
         booking.plan_titration(loaded, room, "rehearsal" if rehearse else "live")
         check_console_stays_in_view(booking.plan, screens)
         check_can_start(booking.plan, booking.progress, booking.study.root)
-        check_display_exists()
+        check_task_can_open()
         return RunningSession(booking, make_players if autopilot else None)
     except BaseException:
         booking.close()

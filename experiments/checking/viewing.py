@@ -6,12 +6,12 @@ import random
 import threading
 from collections.abc import Iterator
 
+from trialrig.config.desktop import check_task_can_open
 from trialrig.config.errors import InputError
 from trialrig.config.rig import Rig, Scanner
 from trialrig.experiments.checking.card import show_screens
 from trialrig.experiments.checking.items import Item, Listener, Stopped
 from trialrig.experiments.checking.wiring import check_pulses, measure_delay
-from trialrig.experiments.processes.presenting import check_display_exists
 from trialrig.hardware.emulators.remote import Remote
 from trialrig.hardware.pipes import GONE, Record
 from trialrig.hardware.spawning import start_deaf
@@ -29,7 +29,7 @@ class Viewer:
     """The participant's window, in a process of its own. Its records go to the listener."""
 
     def __init__(self, rig: Rig, emulators: Remote | None, listener: Listener) -> None:
-        check_display_exists()
+        check_task_can_open()
         self._rig = rig
         self._listener = listener
         self._digits = "".join(random.sample(_DIGITS, 4))

@@ -2,9 +2,7 @@
 
 import contextlib
 import gc
-import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -81,13 +79,6 @@ def needs_vsync(plan: Plan) -> bool:
     marks = bool(plan.rig.markers) and any(any(step.marker_codes.values()) for step in steps)
     shocks = any(getattr(step.task.settings, "shocks", False) for step in steps)
     return plan.way == "live" and (marks or shocks or any(segment.scanned for segment in plan.segments))
-
-
-def check_display_exists() -> None:
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        raise InputError(
-            "There is no display to open a window on. Use `trialrig simulate` to run without one."
-        )
 
 
 def present(

@@ -111,10 +111,10 @@ def simulate(
 @app.command()
 def keyboards() -> None:
     """List this computer's keyboards by the names that a rig's box_keyboards takes."""
-    from trialrig.experiments.processes.presenting import check_display_exists
+    from trialrig.config.desktop import check_task_can_open
     from trialrig.stimulus.keyboards import find_keyboards
 
-    check_display_exists()
+    check_task_can_open()
     if names := dict.fromkeys(find_keyboards().values()):
         print("\n".join(names))
     else:
