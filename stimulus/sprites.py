@@ -7,12 +7,12 @@ That costs a game on a software renderer its frame.
 import ctypes
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from pyglet import gl
 from PyQt6.QtGui import QImage
 
+from trialrig.config.rig import Photodiode
 from trialrig.stimulus.field import Field
 from trialrig.stimulus.painting import paint
 from trialrig.stimulus.patches import Patches, cut_into_patches
@@ -113,13 +113,14 @@ class Sprite:
         gl.glEnd()
 
 
-def draw_sprites(window: Any, placed: Iterable[tuple[Sprite, Place]]) -> None:
-    """Draw into a PsychoPy window, first at the back."""
+def draw_sprites(size_px: tuple[int, int], placed: Iterable[tuple[Sprite, Place]]) -> None:
+    """Draw into a PsychoPy window of that size, first at the back."""
     gl.glPushAttrib(
         gl.GL_ENABLE_BIT | gl.GL_COLOR_BUFFER_BIT | gl.GL_TEXTURE_BIT | gl.GL_CURRENT_BIT | gl.GL_LIGHTING_BIT
     )
     gl.glPushMatrix()
-    window.setScale("pix")
+    # PsychoPy's unit `pix` is two pixels of a Retina screen.
+    gl.glScalef(2 / size_px[0], 2 / size_px[1], 1)
     # PsychoPy's shapes leave another texture unit selected.
     gl.glActiveTexture(gl.GL_TEXTURE0)
     gl.glEnable(gl.GL_TEXTURE_2D)
@@ -132,4 +133,15 @@ def draw_sprites(window: Any, placed: Iterable[tuple[Sprite, Place]]) -> None:
     for sprite, place in placed:
         sprite.draw(place)
     gl.glPopMatrix()
+    gl.glPopAttrib()
+
+
+def draw_photodiode(size_px: tuple[int, int], patch: Photodiode, white: bool) -> None:
+    left_px = size_px[0] - patch.size_px if patch.corner.endswith("right") else 0
+    bottom_px = size_px[1] - patch.size_px if patch.corner.startswith("top") else 0
+    gl.glPushAttrib(gl.GL_SCISSOR_BIT | gl.GL_COLOR_BUFFER_BIT)
+    gl.glEnable(gl.GL_SCISSOR_TEST)
+    gl.glScissor(left_px, bottom_px, patch.size_px, patch.size_px)
+    gl.glClearColor(white, white, white, 1)
+    gl.glClear(gl.GL_COLOR_BUFFER_BIT)
     gl.glPopAttrib()

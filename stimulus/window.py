@@ -22,7 +22,7 @@ from trialrig.stimulus.pictures import Picture, Place
 from trialrig.stimulus.pointer import Pointer
 from trialrig.stimulus.refresh import measure_refresh
 from trialrig.stimulus.sound import Speaker
-from trialrig.stimulus.sprites import Sprite, draw_sprites
+from trialrig.stimulus.sprites import Sprite, draw_photodiode, draw_sprites
 from trialrig.stimulus.unplugging import Unplugging
 
 Event = dict[str, Any]
@@ -53,13 +53,12 @@ class Window:
             on_deactivate=lambda: setattr(self, "_has_focus", False),
         )
         self._background = self._cleared_to = protocol.background
-        size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
-        self._field = Field.on(rig.display, size_px, protocol.field_height_deg)
+        self._size_px = (int(self.psychopy.frameBufferSize[0]), int(self.psychopy.frameBufferSize[1]))
+        self._field = Field.on(rig.display, self._size_px, protocol.field_height_deg)
         self._sprites: dict[Picture, Sprite] = {}
         self._places: Sequence[Place] = ()
         self._clicks: list[Event] = []
         self._frames_since_onset = math.inf
-        self._patches = _photodiode_patches(self.psychopy, rig, size_px)
         for drawing in drawings:
             self._build(drawing.pictures())
         self._speaker = Speaker((tone for drawing in drawings for tone in drawing.tones.values()), rig.sound)
@@ -77,7 +76,7 @@ class Window:
         self.period_ns = round(1e9 / self._refresh.rate_hz)
         self.description = {
             "monitor": rig.display.monitor,
-            "size_px": size_px,
+            "size_px": self._size_px,
             "covers_only_monitor": len(_monitors()) == 1 and rig.display.window_px is None,
             "field_height_px": self._field.unit_px,
             "refresh_hz": self._refresh.rate_hz,
@@ -101,10 +100,10 @@ class Window:
             self.psychopy.clearBuffer()
         self._places = screen.layout(elapsed_s)
         self._build(place.picture for place in self._places)
-        draw_sprites(self.psychopy, ((self._sprites[place.picture], place) for place in self._places))
+        draw_sprites(self._size_px, ((self._sprites[place.picture], place) for place in self._places))
         self._frames_since_onset = 0 if is_onset else self._frames_since_onset + 1
         if photodiode := self._rig.display.photodiode:
-            self._patches[self._frames_since_onset < photodiode.frames].draw()
+            draw_photodiode(self._size_px, photodiode, white=self._frames_since_onset < photodiode.frames)
         if not self._refresh.vsync:
             pyglet.gl.glFinish()
             time.sleep((-self.now_ns() % self.period_ns) / 1e9)
@@ -165,7 +164,7 @@ class Window:
             if picture not in self._sprites:
                 sprite = self._sprites[picture] = Sprite(picture, self._field)
                 # The first draw uploads the texture, which must not happen on a frame that is due.
-                draw_sprites(self.psychopy, [(sprite, Place(picture))])
+                draw_sprites(self._size_px, [(sprite, Place(picture))])
                 self.psychopy.clearBuffer()
 
     def _swap(self) -> int:
@@ -178,7 +177,7 @@ class Window:
         if not self._rig.pointer:
             return
         t_ns, handle = self._pointer.pressed_ns(), self.psychopy.winHandle
-        width_px, height_px = self.psychopy.frameBufferSize
+        width_px, height_px = self._size_px
         x_px, y_px = (x / handle.width - 0.5) * width_px, (y / handle.height - 0.5) * height_px
         for place in reversed(self._places):
             if place.response and self._sprites[place.picture].contains(place, x_px, y_px):
@@ -216,18 +215,3 @@ def _open(rig: Rig, background: str) -> Any:
     )
     window.mouseVisible = rig.pointer
     return window
-
-
-def _photodiode_patches(window: Any, rig: Rig, size_px: tuple[int, int]) -> list[Any]:
-    """The black patch and the white one."""
-    patch = rig.display.photodiode
-    if patch is None:
-        return []
-    x_px = (size_px[0] - patch.size_px) / 2 * (1 if patch.corner.endswith("right") else -1)
-    y_px = (size_px[1] - patch.size_px) / 2 * (1 if patch.corner.startswith("top") else -1)
-    return [
-        visual.Rect(
-            window, size=patch.size_px, pos=(x_px, y_px), fillColor=colour, lineColor=None, autoLog=False
-        )
-        for colour in ("black", "white")
-    ]

@@ -25,8 +25,10 @@ class Card(Drawing):
     def card(self):
         return [Place(picture, 0.1, -0.05)]
 
-rig = Rig(display=Display(mirror_horizontal=sys.argv[1] == "True"), sound="none", pointer=False)
-window = Window(rig, load_protocol("words").protocol, [], False)
+display = Display(mirror_horizontal=sys.argv[1] == "mirror", photodiode={"corner": "top_left", "size_px": 20})
+window = Window(Rig(display=display, sound="none", pointer=False), load_protocol("words").protocol, [], False)
+# PsychoPy sets this on a Mac's Retina screen, where its `pix` then count two of the screen's.
+window.psychopy.useRetina = sys.argv[1] == "retina"
 for _ in range(3):
     window.flip(Screen(Card(None, []), "card", {}), 0.0, True)
 ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save("shown.png")
@@ -35,13 +37,18 @@ window.close()
 """
 
 
-@pytest.mark.parametrize("mirror", [False, True])
-def test_the_window_shows_a_picture_pixel_for_pixel(display, tmp_path, mirror):
-    done = subprocess.run([sys.executable, "-c", SHOW, str(mirror)], cwd=tmp_path, capture_output=True)
+@pytest.mark.parametrize("screen", ["retina", "mirror"])
+def test_the_window_shows_a_picture_and_the_photodiodes_patch_pixel_for_pixel(display, tmp_path, screen):
+    done = subprocess.run([sys.executable, "-c", SHOW, screen], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr
     painted, shown = Image.open(tmp_path / "painted.png"), Image.open(tmp_path / "shown.png").convert("RGB")
     painted = Image.alpha_composite(Image.new("RGBA", painted.size, "black"), painted).convert("RGB")
-    if mirror:
+    corner = shown.crop((0, 0, 40, 40))
+    assert corner.getbbox() == (0, 0, 20, 20) and corner.crop((0, 0, 20, 20)).getcolors() == [
+        (400, (255,) * 3)
+    ]
+    shown.paste("black", (0, 0, 20, 20))
+    if screen == "mirror":
         shown = shown.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
     painted, shown = (image.crop(image.getbbox()) for image in (painted, shown))
     assert painted.size == shown.size
