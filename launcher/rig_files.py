@@ -21,8 +21,7 @@ def checked_rig(values: Mapping[str, Any]) -> Rig:
 
 def save_rig(values: Mapping[str, Any], file: Path) -> None:
     """A file that is replaced is kept beside it as NAME.bak, with its comments."""
-    rig = checked_rig({**values, "name": file.stem})
-    kept = rig.model_dump(mode="json", exclude_unset=True, serialize_as_any=True)
+    kept = checked_rig(values).model_dump(mode="json", exclude_unset=True, serialize_as_any=True)
     if file.exists():
         write_whole(file.with_name(file.name + ".bak"), file.read_bytes())
     write_whole(

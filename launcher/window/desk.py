@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
@@ -16,6 +17,8 @@ from trialrig.experiments.study.overview import Standing, overview
 from trialrig.experiments.study.participants import Demographics, read_demographics, release_ids
 from trialrig.experiments.study.spool import Spool, deliver_all
 from trialrig.launcher.window.background import Worker
+
+_Contents = tuple[list[Standing], dict[str, Demographics]]
 
 
 class Desk(QObject):
@@ -47,14 +50,14 @@ class Desk(QObject):
     def open_study(self, root: str | Path, create: bool = False) -> None:
         left = self.study
 
-        def read() -> Study:
+        def read() -> tuple[Study, _Contents]:
             study = Study(root)
             if create:
                 Spool(study).prepare()
-            overview(study)
+            contents = self._read(study)
             if left:
                 release_ids(left, computer_token())
-            return study
+            return study, contents
 
         def refused(why: str) -> None:
             self._recall_protocol()
@@ -65,21 +68,15 @@ class Desk(QObject):
         self.worker.run(read, self._opened, refused)
 
     def refresh(self) -> None:
-        """Read the study again, after filing what is still on this computer."""
         if (study := self.study) is None:
             return
 
-        def read() -> tuple[list[Standing], dict[str, Demographics]]:
-            if undelivered := deliver_all():
-                self.worker.failed.emit(" ".join(map(str, undelivered)))
-            return overview(study), read_demographics(study)
-
-        def take(found: tuple[list[Standing], dict[str, Demographics]]) -> None:
+        def take(found: _Contents) -> None:
             if study is self.study:
                 self.standings, self.demographics = found
                 self.study_read.emit()
 
-        self.worker.run(read, take)
+        self.worker.run(lambda: self._read(study), take)
 
     def choose_protocol(self, source: str) -> None:
         def take(protocol: Protocol | None) -> None:
@@ -94,14 +91,22 @@ class Desk(QObject):
             self.worker.run(lambda: load_protocol(source).protocol, take)
 
     def choose_rig(self, source: str) -> None:
-        def take(rig: Rig | None) -> None:
-            if source == self.rig_source:
-                self.rig = rig
-                self.rig_read.emit()
-
-        self.rig_source = source
-        take(None)
+        self.rig_source, self.rig = source, None
+        self.rig_read.emit()
         self.remembered.setValue("rig", source)
+        self.with_rig(lambda rig: None)
+
+    def with_rig(self, then: Callable[[Rig], object]) -> None:
+        """Read the rig again first, as a session does. Its file may have been edited since it was chosen."""
+        source = self.rig_source
+
+        def take(rig: Rig) -> None:
+            if source == self.rig_source:
+                if rig != self.rig:
+                    self.rig = rig
+                    self.rig_read.emit()
+                then(rig)
+
         self.worker.run(lambda: load_rig(source or None), take)
 
     def close(self) -> None:
@@ -110,12 +115,19 @@ class Desk(QObject):
             self.worker.run(lambda: release_ids(study, computer_token()))
         self.worker.close()
 
-    def _opened(self, study: Study) -> None:
-        self.study, self.standings, self.demographics = study, [], {}
-        self.remembered.setValue("study", str(study.root))
+    def _read(self, study: Study) -> _Contents:
+        """On the worker's thread. What is still on this computer is filed first."""
+        if undelivered := deliver_all():
+            self.worker.failed.emit(" ".join(map(str, undelivered)))
+        return overview(study), read_demographics(study)
+
+    def _opened(self, found: tuple[Study, _Contents]) -> None:
+        """All at once, or Erase could act on this study for a row of the last one."""
+        self.study, (self.standings, self.demographics) = found
+        self.remembered.setValue("study", str(self.study.root))
         self.study_opened.emit()
         self._recall_protocol()
-        self.refresh()
+        self.study_read.emit()
 
     def _recall_protocol(self) -> None:
         self.opening = False

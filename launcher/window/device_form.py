@@ -54,7 +54,7 @@ class DeviceForm(QWidget):
     def values(self) -> dict[str, Any] | None:
         if self.schema is None:
             return None
-        values = {key: value for key, value in self._kept().items() if key not in _PLACES}
+        values = {key: value for key, value in self._kept().items() if key not in (*_PLACES, *self.extras)}
         values |= {"kind": self.kind.currentText()}
         if self.port.isEnabled() and (typed := self.port.currentText().strip()):
             values |= self.port.itemData(self.port.findText(typed)) or {"port": typed}

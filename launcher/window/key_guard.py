@@ -8,12 +8,12 @@ system's own queue, which needs no focus.
 from collections.abc import Callable, Collection
 
 from PyQt6.QtCore import QEvent, QObject, Qt, pyqtSignal
-from PyQt6.QtGui import QKeyEvent, QKeySequence, QWindow
+from PyQt6.QtGui import QKeyEvent, QWindow
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLineEdit
 
+from trialrig.launcher.window.key_names import key_name
 from trialrig.launcher.window.pulse_trap import PulseTrap
 
-_NAMES = {"esc": "escape", "pgup": "pageup", "pgdown": "pagedown", "enter": "return", "backtab": "tab"}
 _FUNCTION_KEYS = {f"f{number}" for number in range(1, 13)}
 _MOVES = {"left", "right", "up", "down", "pageup", "pagedown"}
 # These are the same keys in every keyboard layout.
@@ -50,17 +50,15 @@ class KeyGuard(QObject):
     def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
         if not isinstance(a1, QKeyEvent):
             return False
-        name = QKeySequence(a1.key()).toString().lower()
-        name, focus = _NAMES.get(name, name), QApplication.focusWidget() or a0
+        name, focus = key_name(a1), QApplication.focusWidget() or a0
         pressed = a1.type() == QEvent.Type.KeyPress and not a1.isAutoRepeat()
-        on_number_pad = name.isdecimal() and a1.modifiers() & Qt.KeyboardModifier.KeypadModifier
-        if self.listener and self.listener(f"num_{name}" if on_number_pad else name, pressed):
+        if self.listener and self.listener(name, pressed):
             return True
         field = _text_field(focus)
         # Each key comes here first for the window, and then again for each widget on its way.
         if pressed and isinstance(a0, QWindow):
             self._notice_typing(name, a1.timestamp())
-            if name != self.pulse_key or on_number_pad:
+            if name != self.pulse_key:
                 self._pulses.other_key()
             elif self._pulses.is_pulse(a1.timestamp(), None if self.rig_keys else field):
                 if field and not self.rig_keys:
@@ -81,7 +79,7 @@ class KeyGuard(QObject):
         return act is not None or (a1.text().isalnum() and field is None)
 
     def _notice_typing(self, name: str, time_ms: int) -> None:
-        """Two letters that no box sends give a typist away. One alone could be a box's, in another layout."""
+        """Two letters that no box sends give a typist away. One alone could be a spare button of a box."""
         if len(name) == 1 and name.isalpha() and name not in self.rig_keys and locks_typing(self.rig_keys):
             earlier, earlier_ms = self._stray_letter
             self._stray_letter = (name, time_ms)

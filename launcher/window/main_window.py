@@ -74,11 +74,13 @@ class MainWindow(QWidget):
         for changed in (desk.study_opened, desk.protocol_read, desk.rig_read):
             changed.connect(self._show_state)
         self.study.actions_on.session_chosen.connect(self._select)
-        self.study.rig_editor_wanted.connect(lambda: self.go(self.rig_editor))
+        self.study.rig_editor_wanted.connect(lambda: desk.with_rig(self._edit_rig))
         for page in (self.results, self.participant):
             self.study.actions_on.erasing.connect(page.clear)
         self.start.start_wanted.connect(self._start)
-        self.start.check.check_wanted.connect(self._check_rig)
+        self.start.check.check_wanted.connect(
+            lambda rehearse: desk.with_rig(partial(self._check_rig, rehearse))
+        )
         self.start.check.ended.connect(self._release)
         runner.began.connect(self._began)
         runner.arrived.connect(self._arrived)
@@ -105,8 +107,6 @@ class MainWindow(QWidget):
             self.notice.hide()
         if page is self.participant and not self.participant.who().participant:
             self.participant.take_next_id()
-        elif page is self.rig_editor:
-            self.rig_editor.begin()
         elif page is self.study:
             self.desk.refresh()
         self._show_state()
@@ -190,8 +190,13 @@ class MainWindow(QWidget):
         self.participant.clear()
         self.go(self.participant if self.desk.protocol else self.study)
 
-    def _check_rig(self, rehearse: bool) -> None:
-        if rig := self.desk.rig:
+    def _edit_rig(self, rig: Rig) -> None:
+        if not self.busy:
+            self.rig_editor.begin(rig)
+            self.go(self.rig_editor)
+
+    def _check_rig(self, rehearse: bool, rig: Rig) -> None:
+        if not self.busy:
             screens, keys = len(QGuiApplication.screens()), rig.keyboard_keys(rehearse)
             self.start.check.begin(
                 beside_this_window(rig, screens) if rehearse else rig, rehearse, locks_typing(keys)

@@ -101,7 +101,6 @@ class ParticipantPage(QWidget):
         self.group.clear()
         unnamed = "automatic" if protocol.allocate_groups else "choose one"
         self.group.addItems([unnamed if protocol.groups else "this protocol has none", *protocol.groups])
-        self.group.setEnabled(bool(protocol.groups))
         entered = self.demographics()
         self.fields = {
             name: choice(["", *LEVELS[name]]) if name in LEVELS else QLineEdit()
@@ -121,6 +120,7 @@ class ParticipantPage(QWidget):
             self.setTabOrder(earlier, later)
         self._fill(entered)
         self._show_groups()
+        self._show_history()
 
     def _fill(self, values: dict[str, str]) -> None:
         for name, field in self.fields.items():
@@ -163,6 +163,7 @@ class ParticipantPage(QWidget):
         earlier = [
             one for one in self._desk.standings if one.who.participant == who.participant and one.begun
         ]
+        group = self._hold_group(earlier)
         if this and this.resumable:
             text = f"Session {who.session} of {who.participant} was {this.status} at {this.progress}."
             self.history.say(text, "info", {"Resume…": self._offer_resume})
@@ -176,13 +177,26 @@ class ParticipantPage(QWidget):
             self.history.say(text, "bad", actions)
         elif earlier:
             visits = ", ".join(f"session {one.who.session} {one.started}".strip() for one in earlier)
-            self.history.say(
-                f"{who.participant} has been here before: {visits}. Check that it is the same person.", "warn"
-            )
+            text = f"{who.participant} has been here before: {visits}. Check that it is the same person."
+            self.history.say(text + f" They stay in the group {group}." * bool(group), "warn")
         else:
             self.history.hide()
         self._next.setEnabled(all(who) and (this is None or this.resumable))
         self.changed.emit()
+
+    def _hold_group(self, earlier: list[Standing]) -> str:
+        """Show a returning participant's group, and allow no other. A real session's outranks a pilot's."""
+        if (protocol := self._desk.protocol) is None:
+            return ""
+        placed = [one for one in earlier if one.way in ("live", "pilot") and one.group in protocol.groups]
+        placed.sort(key=lambda one: (one.way == "live", one.protocol == protocol.name))
+        group = placed[-1].group if placed else ""
+        if group:
+            self.group.setCurrentText(group)
+        elif not self.group.isEnabled():
+            self.group.setCurrentIndex(0)
+        self.group.setEnabled(bool(protocol.groups) and not group)
+        return group
 
     def _offer_resume(self) -> None:
         self._show_history()

@@ -59,12 +59,12 @@ class RigEditor(QWidget):
         self.box.kind_chosen.connect(self._stop_listening)
         self.keyboard, self.finder = choice(), Command(self)
         self.finder.succeeded.connect(self._offer_keyboards)
-        self._kept = label("", "hint", wrap=True)
+        kept = "A stimulator with its limits, and further devices, are written in the file, and kept."
         left = column(
             display,
             card("Button box", self.box, form({"Keys from": self.keyboard})),
             card("Markers", self.markers),
-            self._kept,
+            label(kept, "hint", wrap=True),
             None,
             gap_px=8,
         )
@@ -95,8 +95,7 @@ class RigEditor(QWidget):
         scrolled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column((row((scrolled, 4), (right, 5)), 1), actions))
 
-    def begin(self) -> None:
-        rig = self._desk.rig or Rig()
+    def begin(self, rig: Rig) -> None:
         given = rig.model_dump(mode="json", exclude_unset=True, serialize_as_any=True)
         self.monitor.setValue(rig.display.monitor)
         self.refresh_hz.setText(f"{rig.display.refresh_hz:g}" if rig.display.refresh_hz else "")
@@ -107,9 +106,6 @@ class RigEditor(QWidget):
             field.setText(", ".join(named.get(name, ())))
         self.dummies.setCurrentIndex(int(rig.scanner.dummies_send_pulses) if rig.scanner else -1)
         self._box_name = next(iter(rig.inputs), "box")
-        self._kept.setText(
-            "A stimulator with its limits, and further devices, are written in the file, and kept."
-        )
         self.keyboard.clear()
         self.keyboard.addItem("any keyboard, yours too", [])
         if rig.box_keyboards:
@@ -147,7 +143,9 @@ class RigEditor(QWidget):
             self._leave()
             self._notice.report(f"The rig is saved as {file}.", "good")
 
-        self._desk.worker.run(partial(save_rig, self.values(), file), saved)
+        # A working level holds only on a rig of the same name, so only a new file gets a new one.
+        name = {} if file == Path(self._desk.rig_source) else {"name": file.stem}
+        self._desk.worker.run(partial(save_rig, self.values() | name, file), saved)
 
     def hideEvent(self, a0: QHideEvent | None) -> None:
         self._stop_listening()
@@ -210,9 +208,10 @@ class RigEditor(QWidget):
         self._heard_ns = {}
         if inputs := self._inputs():
             tell = partial(self.worker.in_window, self._hear_port)
+            # Knowing the stimulator keeps a box's greeting off its port, where any byte gives a shock.
+            devices = {"inputs": inputs, "stimulator": self._given.get("stimulator")}
             self.worker.run(
-                lambda: watch_inputs(checked_rig({"inputs": inputs}), tell, stop),
-                otherwise=self._cannot_listen,
+                lambda: watch_inputs(checked_rig(devices), tell, stop), otherwise=self._cannot_listen
             )
 
     def _cannot_listen(self, why: str) -> None:
@@ -239,7 +238,8 @@ class RigEditor(QWidget):
             self.heard.add(describe(record) or "")
 
     def _hear(self, pressed: str, t_ns: int) -> None:
-        if self._learning:
+        # A scanner that is running would otherwise get in before the finger.
+        if self._learning == _PULSE or (self._learning and pressed not in self._named(_PULSE)):
             for name, field in self.buttons.items():
                 others = [one for one in self._named(name) if one != pressed]
                 field.setText(pressed if name == self._learning else ", ".join(others))

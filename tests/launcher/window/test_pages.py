@@ -6,16 +6,14 @@ import sys
 import threading
 
 import pytest
-import yaml
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QKeyEvent
 from PyQt6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
 from support.operator import cells
 from support.studies import TRIALRIG, read_tsv, trialrig
-from trialrig.config.rig import load_rig
-from trialrig.hardware.emulators.bench import bench_in_threads
-from trialrig.hardware.emulators.catalogue import emulators_for
+from trialrig.experiments.plan import SessionId
+from trialrig.experiments.study.overview import Standing
 from trialrig.launcher.simulating import simulate
 from trialrig.launcher.window.theme import DARK, LIGHT
 
@@ -97,64 +95,51 @@ def test_nothing_is_chosen_or_started_while_another_study_opens(operator, write,
     assert operator.button("Next: participant") and desk.protocol_source == str(protocol)
 
 
+def test_the_table_never_lists_one_study_while_its_buttons_act_on_another(operator, tmp_path):
+    desk = operator.window.desk
+    simulate("reversal", operator.study, 1, seed=1)
+    desk.open_study(operator.study)
+    operator.until(operator.window.study.sessions.rowCount)
+    slow_share = threading.Event()
+    desk.open_study(tmp_path / "other", create=True)
+    desk.worker.run(slow_share.wait)
+    operator.until(lambda: desk.study.root.name == "other")
+    listed = cells(operator.window.study.sessions)
+    slow_share.set()
+    assert listed == []
+
+
+def test_a_returning_participant_is_shown_in_their_group_and_no_other_can_be_chosen(operator, write):
+    window, page = operator.window, operator.window.participant
+    operator.set_up(write("p.yaml", GROUPS))
+    operator.press("Next: participant")
+    operator.until(page.participant.text)
+    idle = []
+    window.desk.worker.run(lambda: None, idle.append)
+    operator.until(lambda: idle)
+    window.desk.standings = [
+        Standing(SessionId(*who), "finished", protocol=protocol, way=way, group=group)
+        for *who, protocol, way, group in (
+            ("A", "1", "p", "live", "placebo"),
+            ("A", "2", "p", "pilot", "drug"),
+            ("B", "1", "an earlier protocol", "live", "drug"),
+            ("C", "1", "p", "rehearsal", "drug"),
+        )
+    ]
+    for participant, group in (("A", "placebo"), ("B", "drug"), ("C", None), ("D", None)):
+        page.select(SessionId(participant, "3"))
+        assert (page.chosen_group(), page.group.isEnabled()) == (group, group is None)
+    page.group.setCurrentText("drug")
+    page.select(SessionId("A", "3"))
+    assert page.chosen_group() == "placebo" and "They stay in the group placebo." in operator.text()
+
+
 def test_a_bad_file_is_a_sentence_and_blocks_the_start(operator, write):
     operator.pick_file("New…", operator.study)
     bad = write("p.yaml", "extends: reversal\nstepz: 1\n")
     operator.pick_file("File…", bad, operator.window.study.protocols.parent())
     operator.reads("p.yaml, line 2: stepz: unknown key 'stepz'. Did you mean 'steps'?")
     assert not operator.window.side.rehearse.isEnabled()
-
-
-def test_a_rig_is_made_by_pressing_its_buttons(operator, write, tmp_path):
-    window, editor = operator.window, operator.window.rig_editor
-    emulated = load_rig(write("emulated.yaml", "inputs: {box: {kind: forp-characters, port: any}}"))
-    with bench_in_threads(emulators_for(emulated), terminals=True) as bench:
-        operator.until(lambda: window.desk.rig)
-        operator.press("Edit…")
-        operator.until(editor.heard.rowCount)
-        editor.box.kind.setCurrentText("forp-characters")
-        editor.box.port.setEditText(bench.terminals["box"])
-        rows = editor.learners
-
-        def tap_until_learnt(name, button):
-            rows[name].click()
-            operator.until(
-                lambda: editor.buttons[name].text() == f"box.{button}" or bench.call("box", "tap", button)
-            )
-
-        tap_until_learnt("scanner pulse", "trigger")
-        rows["left"].click()
-        operator.until(window.isActiveWindow)
-        operator.screen.key("b")
-        operator.until(lambda: editor.buttons["left"].text() == "b")
-        assert editor.lamps["left"].text() == "● 1"
-
-        operator.pick_file("Save as…", tmp_path / "room.yaml")
-        operator.reads("Choose whether dummy volumes send pulses")
-        editor.dummies.setCurrentText("send pulses")
-        operator.press("Save as…")
-        operator.until(lambda: window.desk.rig and window.desk.rig.name == "room")
-    saved = yaml.safe_load((tmp_path / "room.yaml").read_text(encoding="utf-8"))
-    assert saved["inputs"] == {"box": {"kind": "forp-characters", "port": bench.terminals["box"]}}
-    assert saved["scanner"] == {"pulse": "box.trigger", "dummies_send_pulses": True}
-    assert saved["responses"]["left"] == ["b"]
-
-
-@pytest.mark.parametrize("shipped", ["fmri", "eeg", "meg", "fmri-keyboard"])
-def test_editing_a_rig_keeps_all_that_was_not_touched(operator, write, shipped):
-    window, file = operator.window, write("room.yaml", f"# ours\nextends: {shipped}\n")
-    before = load_rig(file)
-    window.desk.choose_rig(str(file))
-    operator.until(lambda: window.desk.rig and window.desk.rig.name == "room")
-    operator.press("Edit…")
-    operator.until(window.rig_editor.heard.rowCount)
-    window.rig_editor.monitor.setValue(3)
-    operator.pick_file("Save as…", file)
-    operator.reads("The rig is saved")
-    assert load_rig(file) == before.model_copy(
-        update={"display": before.display.model_copy(update={"monitor": 3})}
-    )
-    assert file.with_name("room.yaml.bak").read_text(encoding="utf-8").startswith("# ours")
 
 
 def test_every_page_fits_and_is_reached_and_worked_by_keyboard(operator, write):

@@ -143,6 +143,7 @@ def test_a_rehearsed_day_with_shocks_survives_a_killed_presentation(operator, wr
     operator.press("Check, start")
     operator.press("Try it on emulators")
     check = window.start.check
+    operator.until(lambda: check.running)
     while check.running:
         operator.until(lambda: check.question.question or not check.running)
         if question := check.question.question:
