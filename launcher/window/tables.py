@@ -51,7 +51,6 @@ class Table(QTableWidget):
         down.setDefaultSectionSize(26)
         if wrap:
             across.setSectionResizeMode(len(headings) - 1, QHeaderView.ResizeMode.Stretch)
-            down.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             across.sectionResized.connect(self.resizeRowsToContents)
 
     def show_rows(self, rows: Iterable[Sequence[str]]) -> None:
@@ -66,6 +65,9 @@ class Table(QTableWidget):
                 if not self.wordWrap():
                     # A narrow window cuts it short. Qt would read a tip as HTML.
                     item.setToolTip(f"<nobr>{html.escape(text)}</nobr>" if text else "")
+            if self.wordWrap():
+                # The header's own mode would measure every row of a long log again.
+                self.resizeRowToContents(index)
         self._dark = None
 
     def paintEvent(self, e: QPaintEvent | None) -> None:
@@ -89,8 +91,10 @@ class Log(Table):
         super().__init__(("", ""), wrap=True)
         self.setMinimumHeight(30)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        bar = self.verticalScrollBar()
-        assert bar is not None
+        bar, across = self.verticalScrollBar(), self.horizontalHeader()
+        assert bar is not None and across is not None
+        # All times are equally wide, so those in view are enough to measure.
+        across.setResizeContentsPrecision(0)
         bar.rangeChanged.connect(lambda _, highest: bar.setValue(highest))
 
     def add(self, text: str) -> None:

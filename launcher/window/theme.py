@@ -145,8 +145,8 @@ def apply_theme(window: QWidget, dark: bool) -> None:
 def set_tone(widget: QWidget, tone: str) -> None:
     if widget.property("tone") != tone:
         widget.setProperty("tone", tone)
-        # Qt reads a style's selectors only when a widget is polished.
-        for part in (widget, *widget.findChildren(QWidget)):
+        # Qt reads a style's selectors only when a widget is polished. Only a banner's tone reaches its children.
+        for part in (widget, *(widget.findChildren(QWidget) if widget.property("role") == "banner" else ())):
             if style := part.style():
                 style.unpolish(part)
                 style.polish(part)
