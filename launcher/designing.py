@@ -9,7 +9,7 @@ from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.players import make_players
 from trialrig.analysis.outputs import Outputs
 from trialrig.analysis.progress import Progress, quiet
-from trialrig.analysis.report.page import write_sections
+from trialrig.analysis.report.layout import write_page
 from trialrig.analysis.report.sections import Section
 from trialrig.config.errors import InputError
 from trialrig.experiments.protocols import LoadedProtocol
@@ -71,7 +71,7 @@ def design(
         progress(sections[0].findings[0] + f" Put this in the protocol:\n\n{snippet}" * found.helps)
     if participants:
         sections += power_sections(endless(loaded), wanted, participants, seed, progress)
-    report = write_sections(outputs, f"Design of {loaded.protocol.name}", sections)
+    report = write_page(outputs, f"Design of {loaded.protocol.name}", sections)
     outputs.finish()
     return report
 

@@ -69,11 +69,10 @@ def recover(
     for name in next(iter(results.values())):
         if len(table := stack(tables[name] for tables in results.values())):
             outputs.table(name, table)
-    outputs.finish()
     names = {family: [model.name for model in own] for family, own in chosen.items()}
-    about = {"participants": participants, "method": method, "from_data": bool(data)}
-    write_recovery(out / "report.html", results, names, title=f"Recovery on {loaded.protocol.name}", **about)
-    return out / "report.html"
+    report = write_recovery(outputs, loaded.protocol.name, results, names, participants, method, bool(data))
+    outputs.finish()
+    return report
 
 
 def play(loaded: LoadedProtocol, model: Model, u: Array, rng: np.random.Generator) -> pd.DataFrame:

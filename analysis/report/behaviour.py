@@ -12,8 +12,8 @@ from trialrig.analysis.measures.modelled import modelled_measures
 from trialrig.analysis.measures.simulated import assumption, simulate_trials
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.report import behaviour_figures
+from trialrig.analysis.report.excerpts import of_model
 from trialrig.analysis.report.numbers import counted, number
-from trialrig.analysis.report.rendering import of_model
 from trialrig.analysis.report.samples import sample_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
 from trialrig.analysis.report.summaries import side_by_side, summarise

@@ -6,17 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from trialrig.analysis.report.style import (
-    COLOURS,
-    INK,
-    as_address,
-    as_svg,
-    colour_keys,
-    dots,
-    legend,
-    panels,
-    plain,
-)
+from trialrig.analysis.report.style import COLOURS, INK, colour_keys, dots, legend, panels, plain
 
 _MAX_BARS, _LETTERS_ACROSS = 12, 18
 
@@ -82,7 +72,7 @@ def contrasts(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def recovery(table: pd.DataFrame) -> str:
+def recovery(table: pd.DataFrame) -> Figure:
     parameters = list(table.groupby("parameter", sort=False))
     figure, axes = panels(len(parameters), min(max(len(parameters), 3), 4), 2.4)
     for axis, (parameter, rows) in zip(axes, parameters, strict=True):
@@ -91,10 +81,10 @@ def recovery(table: pd.DataFrame) -> str:
         axis.plot(ends, ends, color=INK, ls=":", lw=1)
         axis.set(title=plain(parameter), xlabel="True")
     axes[0].set_ylabel("Recovered")
-    return as_address(as_svg(figure))
+    return figure
 
 
-def confusion(shares: pd.DataFrame) -> str:
+def confusion(shares: pd.DataFrame) -> Figure:
     figure, (axis,) = panels(1, 1, min(2.4 + 0.3 * len(shares), 9))
     axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     names, small = [plain(name.partition(".")[2]) for name in shares.index], len(shares) <= 12
@@ -104,7 +94,7 @@ def confusion(shares: pd.DataFrame) -> str:
         colour = "white" if share > 0.6 else INK
         axis.text(column, row, f"{share:.2f}", ha="center", va="center", fontsize=8, color=colour)
     axis.set(xlabel="Chosen", ylabel="Simulated")
-    return as_address(as_svg(figure))
+    return figure
 
 
 def onset_errors(bins: pd.DataFrame, frame_ms: float) -> Figure:

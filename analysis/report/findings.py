@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
+from trialrig.analysis.report.excerpts import by_data, of_model
 from trialrig.analysis.report.numbers import listed
-from trialrig.analysis.report.rendering import by_data, of_model
 from trialrig.analysis.results import FamilyResults
 
 # Hopkins (2021) counts a difference in PSIS-LOO above five standard errors.

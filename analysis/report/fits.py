@@ -6,11 +6,11 @@ import pandas as pd
 
 from trialrig.analysis.report import figures
 from trialrig.analysis.report.behaviour import add_behaviour
+from trialrig.analysis.report.excerpts import by_data, excerpt, of_model
 from trialrig.analysis.report.findings import findings, fit_warnings
 from trialrig.analysis.report.methods import fit_methods, priors_table
 from trialrig.analysis.report.numbers import counted
 from trialrig.analysis.report.references import cited_in
-from trialrig.analysis.report.rendering import by_data, of_model
 from trialrig.analysis.report.samples import sample_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
 from trialrig.analysis.report.summaries import side_by_side, summarise
@@ -24,65 +24,6 @@ _TITLES = {
     "social": "Social evaluation learning",
     "words": "Word classification",
     "avoidance": "Early-experience avoidance",
-}
-# By the name of a table's file: the columns to show, with their headings.
-_SHOWN = {
-    "comparison": {
-        "model": "Model",
-        "n_parameters": "Parameters",
-        "loglik": "Log likelihood",
-        "aic": "AIC",
-        "bic": "BIC",
-        "pseudo_r2": "Pseudo-r²",
-        "log_evidence": "Log evidence",
-        "best_for": "Best for",
-    },
-    "selection": {
-        "sample": "Sample",
-        "among": "Among",
-        "candidate": "Candidate",
-        "frequency": "Frequency",
-        "exceedance": "Exceedance",
-        "protected_exceedance": "Protected",
-    },
-    "hierarchical": {
-        "model": "Model",
-        "elpd_loo": "PSIS-LOO",
-        "loo_gap": "Gap",
-        "loo_gap_se": "SE",
-        "waic": "WAIC",
-        "bridge_log_evidence": "Bridge log evidence",
-        "bridge_error": "Error",
-        "probability": "Probability",
-        "max_r_hat": "R-hat",
-        "min_ess": "ESS",
-        "divergences": "Divergent",
-    },
-    "group_estimates": {
-        "variable": "Variable",
-        "of": "Of",
-        "estimate": "Mean",
-        "low_95": "2.5 %",
-        "high_95": "97.5 %",
-        "r_hat": "R-hat",
-        "ess_bulk": "ESS",
-    },
-    "contrasts": {
-        "parameter": "Parameter",
-        "contrast": "Contrast",
-        "estimate": "Mean",
-        "hdi_low_95": "95 % from",
-        "hdi_high_95": "to",
-        "excludes_zero": "Widest that excludes 0 (%)",
-    },
-    "correlations": {
-        "parameter": "Parameter",
-        "measure": "Measure",
-        "condition": "Condition",
-        "n": "n",
-        "r": "r",
-        "q": "q",
-    },
 }
 
 
@@ -105,21 +46,12 @@ def family_section(results: FamilyResults) -> Section:
     return section
 
 
-def _excerpt(name: str, rows: pd.DataFrame, caption: str, folded: bool = False) -> Table:
-    shown = {
-        column: heading
-        for column, heading in _SHOWN[name].items()
-        if column in rows and rows[column].notna().any()
-    }
-    return Table(name, rows, {}, caption, shown, excerpt=True, folded=folded)
-
-
 def _comparison(results: FamilyResults) -> _Parts:
     separate, selection = by_data(results.table("comparison")), results.table("selection")
     if separate:
         yield Heading("Model comparison" if len(results.models) > len(separate) else "Model fit")
     for table in by_data(results.table("hierarchical")):
-        yield _excerpt("hierarchical", table, f"Hierarchical models of {table['explains'].iloc[0]}.")
+        yield excerpt("hierarchical", table, f"Hierarchical models of {table['explains'].iloc[0]}.")
     for place, table in enumerate(separate):
         explains, count = table.iloc[0][["explains", "n_series"]]
         if len(table) > 1:
@@ -129,7 +61,7 @@ def _comparison(results: FamilyResults) -> _Parts:
                 f"Laplace log evidence summed over {count:,} separate fits to {explains}, with the standard error "
                 "of each gap over participants. At most the twelve best are drawn.",
             )
-        yield _excerpt("comparison", table, f"Separate fits to {explains}, summed. The best comes first.")
+        yield excerpt("comparison", table, f"Separate fits to {explains}, summed. The best comes first.")
     if len(selection):
         top = pd.concat(
             part.nlargest(3, "frequency") for _, part in selection.groupby(["sample", "among"], sort=False)
@@ -137,7 +69,7 @@ def _comparison(results: FamilyResults) -> _Parts:
         caption = (
             "Random-effects selection, in which people may differ in their model: each contest's first three."
         )
-        yield _excerpt("selection", top, caption, folded=True)
+        yield excerpt("selection", top, caption, folded=True)
 
 
 def _estimates(results: FamilyResults, winners: list[str]) -> _Parts:
@@ -163,7 +95,7 @@ def _estimates(results: FamilyResults, winners: list[str]) -> _Parts:
         caption = "A dot for each participant, and the median. estimates.tsv has the values and their standard errors."
         yield Plot(f"{model}_estimates", figures.estimates(of_model(estimates, model)), caption)
         yield side_by_side(summary, of_model(summary.rows, model), headings, "Estimates.")
-        yield _excerpt(
+        yield excerpt(
             "group_estimates", of_model(results.table("group_estimates"), model), "Group parameters."
         )
         if len(contrasts := of_model(results.table("contrasts"), model)):
@@ -173,7 +105,7 @@ def _estimates(results: FamilyResults, winners: list[str]) -> _Parts:
                 "Posterior means with their 75, 80, 85, 90 and 95 % highest-density intervals. A slope is on the "
                 "unbounded scale, for one standard deviation of the score.",
             )
-            yield _excerpt("contrasts", contrasts, "Contrasts.")
+            yield excerpt("contrasts", contrasts, "Contrasts.")
     others = summary.rows[~summary.rows["model"].isin(winners)]
     yield side_by_side(
         summary, others, {"model": "Model"} | headings, "Estimates of the other models.", folded=True
@@ -183,7 +115,7 @@ def _estimates(results: FamilyResults, winners: list[str]) -> _Parts:
 
 def _correlations(results: FamilyResults) -> _Parts:
     if len(table := results.table("correlations")):
-        yield _excerpt(
+        yield excerpt(
             "correlations",
             table.sort_values("p", kind="stable"),
             f"Parameters of {results.best_model} against behavioural measures: {(table['q'] < 0.05).sum()} of "

@@ -1,19 +1,20 @@
 """Writes sections: their tables and figures as files, and all of it as one page."""
 
+import base64
 import importlib.metadata
 import platform
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import pandas as pd
 
 from trialrig.analysis.descriptions import DESCRIPTIONS
 from trialrig.analysis.outputs import Outputs
 from trialrig.analysis.report.numbers import column_texts
-from trialrig.analysis.report.rendering import render
 from trialrig.analysis.report.sections import Code, Heading, Plot, Section, Table
-from trialrig.analysis.report.style import as_address, as_svg
+from trialrig.analysis.report.style import as_svg
 from trialrig.experiments.study.files import write_whole
 
 # The page stays the same size however many people there are. The files have everything.
@@ -23,13 +24,12 @@ _ALWAYS_USED = ("numpy", "scipy", "pandas", "matplotlib")
 
 def write_page(
     outputs: Outputs,
-    name: str,
     title: str,
     sections: Sequence[Section],
     lead: str = "",
     banners: Sequence[tuple[str, Sequence[str]]] = (),
 ) -> Path:
-    """`banners` are what must be known before anything else is read, each with its heading."""
+    """Return the page's path. `banners` are what must be known before all else, each with its heading."""
     libraries = {*_ALWAYS_USED, *(library for section in sections for library in section.libraries)}
     versions = [f"{library} {importlib.metadata.version(library)}" for library in sorted(libraries)]
     shown = [
@@ -39,15 +39,15 @@ def write_page(
     ]
     warnings = [(section.title, text) for section in sections for text in dict.fromkeys(section.warnings)]
     if warnings:
-        outputs.table(
-            f"{name.removesuffix('.html')}_warnings",
-            pd.DataFrame(warnings, columns=["section", "warning"]),
-            DESCRIPTIONS,
-        )
-    file = outputs.file(name)
-    render(
-        file,
-        "report.html",
+        outputs.table("report_warnings", pd.DataFrame(warnings, columns=["section", "warning"]))
+    # Whatever goes in stays text.
+    template = jinja2.Template(
+        Path(__file__).with_name("report.html").read_text("utf-8"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    page = template.render(
+        version=importlib.metadata.version("trialrig"),
         title=title,
         lead=lead,
         banners=banners,
@@ -58,8 +58,8 @@ def write_page(
         methods=[(section.title, " ".join(section.methods)) for section in sections if section.methods],
         software=", ".join([f"Python {platform.python_version()}", *versions]),
         references=sorted({reference for section in sections for reference in section.references}),
-        home="../" * name.count("/"),
     )
+    write_whole(file := outputs.file("report.html"), page.encode())
     return file
 
 
@@ -68,9 +68,7 @@ def _lines(title: str, lines: Sequence[str]) -> dict[str, Any]:
     cut = len(lines) if len(lines) <= _OPEN_LINES + 1 else _OPEN_LINES
     more = lines[cut:_MOST_LINES]
     if len(lines) > _MOST_LINES:
-        more.append(
-            f"And {len(lines) - _MOST_LINES:,} more, which the table of warnings beside this page has."
-        )
+        more.append(f"And {len(lines) - _MOST_LINES:,} more, which the tables beside this page have.")
     return {"title": title, "open": lines[:cut], "more": more, "folded": len(lines) - cut}
 
 
@@ -80,7 +78,8 @@ def _part(outputs: Outputs, part: str | Table | Plot) -> dict[str, Any] | None:
     if isinstance(part, Plot):
         name, svg = f"figures/{part.name}.svg", as_svg(part.figure)
         write_whole(outputs.file(name), svg)
-        return {"kind": "plot", "image": as_address(svg), "caption": part.caption, "file": name}
+        image = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+        return {"kind": "plot", "image": image, "caption": part.caption, "file": name}
     if part.rows.empty:
         return None
     descriptions = {**DESCRIPTIONS, **part.descriptions}

@@ -24,13 +24,6 @@ _CHANGES = {
 _WAYS = {"live": "live session", "rehearsal": "rehearsal", "simulation": "simulated session"}
 
 
-def write_sections(
-    outputs: Outputs, title: str, sections: Sequence[Section], name: str = "report.html"
-) -> Path:
-    """Write the sections' tables and figures, and the page `name`. Return the page's path."""
-    return write_page(outputs, name, title, sections)
-
-
 def write_report(
     outputs: Outputs,
     title: str,
@@ -42,7 +35,7 @@ def write_report(
     fitted = [family_section(family) for family in results]
     banners = [("Not converged", [text for family in results for text in family.alarms])]
     if study is None:
-        return write_page(outputs, "report.html", title, [*fitted, *sections], "Imported logs.", banners)
+        return write_page(outputs, title, [*fitted, *sections], "Imported logs.", banners)
     data = next((section for section in sections if section.title == quality.TITLE), Section(quality.TITLE))
     others = [section for section in sections if section is not data]
     if study.way != "live":
@@ -57,7 +50,7 @@ def write_report(
         f"{listed(protocols, most=5)}."
     )
     ordered = [_with_sessions(data, study), *fitted, *others, timing_section(study)]
-    return write_page(outputs, "report.html", title, ordered, lead, banners)
+    return write_page(outputs, title, ordered, lead, banners)
 
 
 def _with_sessions(section: Section, study: StudyData) -> Section:

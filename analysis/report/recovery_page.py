@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from trialrig.analysis.outputs import Outputs
 from trialrig.analysis.report import figures
-from trialrig.analysis.report.rendering import by_data, of_model, render, rows
+from trialrig.analysis.report.excerpts import by_data, excerpt, of_model
+from trialrig.analysis.report.layout import write_page
+from trialrig.analysis.report.sections import Heading, Plot, Section
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -18,16 +20,24 @@ _MISFIT_SES = 3
 
 
 def write_recovery(
-    file: Path, results: Mapping[str, Tables], models: Mapping[str, Sequence[str]], **values: Any
-) -> None:
+    outputs: Outputs,
+    protocol: str,
+    results: Mapping[str, Tables],
+    models: Mapping[str, Sequence[str]],
+    participants: int,
+    method: str,
+    from_data: bool,
+) -> Path:
     """Both mappings are by family."""
-    render(
-        file,
-        "recovery.html",
-        findings=[text for family, tables in results.items() for text in _findings(models[family], tables)],
-        families=[_family(family, models[family], tables) for family, tables in results.items()],
-        **values,
+    source = (
+        "from the posteriors of the real participants" if from_data else "about each model's typical values"
     )
+    lead = (
+        f"{participants:,} simulated participants for each model played the protocol, and were fitted by maximum "
+        f"{'likelihood' if method == 'ml' else 'a posteriori'}. Their true values were drawn {source}."
+    )
+    sections = [_family(family, models[family], tables) for family, tables in results.items()]
+    return write_page(outputs, f"Recovery on {protocol}", sections, lead)
 
 
 def _findings(models: Sequence[str], tables: Tables) -> list[str]:
@@ -43,33 +53,36 @@ def _findings(models: Sequence[str], tables: Tables) -> list[str]:
             for row in winners[winners["generating"] != winners["chosen"]].itertuples()
         ]
     for model in models:
-        recovery, checks = (
-            rows(of_model(tables["recovery"], model)),
-            rows(of_model(tables["predictive"], model)),
-        )
-        poor = ", ".join(row["parameter"] for row in recovery if row["recovery"] == "poor")
+        recovery, checks = (of_model(tables[name], model).itertuples() for name in ("recovery", "predictive"))
+        poor = ", ".join(row.parameter for row in recovery if row.recovery == "poor")
         misfits = ", ".join(
-            row["measure"]
+            row.measure
             for row in checks
-            if abs(row["observed"] - row["simulated"]) > _MISFIT_SES * row["difference_se"]
+            if abs(row.observed - row.simulated) > _MISFIT_SES * row.difference_se
         )
         found += [f"{model} recovers poorly: {poor}."] if poor else []
         found += [f"{model} does not reproduce: {misfits}."] if misfits else []
     return found or ["No parameter is poorly recovered."]
 
 
-def _family(name: str, models: Sequence[str], tables: Tables) -> dict[str, Any]:
-    confusions = []
-    for table in by_data(tables["confusion"]):
+def _family(name: str, models: Sequence[str], tables: Tables) -> Section:
+    section = Section(name.capitalize(), _findings(models, tables))
+    for place, table in enumerate(by_data(tables["confusion"]), 1):
         order = table["chosen"].unique()
         shares = table.pivot(index="generating", columns="chosen", values="share")
-        confusions.append(figures.confusion(shares.reindex(index=order, columns=order)))
-    sections = []
-    for model in models:
-        recovered = of_model(tables["recovered"], model)
-        drawn = len(recovered) and len(models) <= _MOST_WITH_FIGURES
-        sections.append(
-            {"name": model, "figure": figures.recovery(recovered) if drawn else None}
-            | {key: rows(of_model(tables[key], model)) for key in ("recovery", "predictive")}
+        caption = (
+            "For each simulated model, the share of its participants for whom each model had the highest log "
+            "evidence."
         )
-    return {"name": name, "confusions": confusions, "models": sections}
+        figure = figures.confusion(shares.reindex(index=order, columns=order))
+        section.parts += [Heading("Model confusion"), Plot(f"{name}_confusion_{place}", figure, caption)]
+    for model in models:
+        section.parts.append(Heading(model))
+        if len(recovered := of_model(tables["recovered"], model)) and len(models) <= _MOST_WITH_FIGURES:
+            figure = figures.recovery(recovered)
+            section.parts.append(Plot(f"{model}_recovery", figure, "The dotted line is perfect recovery."))
+        section.parts += [
+            excerpt("recovery", of_model(tables["recovery"], model), "Recovery of each parameter."),
+            excerpt("predictive", of_model(tables["predictive"], model), "Posterior predictive check."),
+        ]
+    return section

@@ -1,6 +1,5 @@
 """One look for every figure."""
 
-import base64
 import io
 import math
 import warnings
@@ -94,7 +93,3 @@ def as_svg(figure: Figure) -> bytes:
             figure.set_layout_engine(None)
         figure.savefig(image, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     return image.getvalue()
-
-
-def as_address(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

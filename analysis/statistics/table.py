@@ -5,7 +5,7 @@ from pathlib import Path
 from trialrig.analysis.jobs import Jobs
 from trialrig.analysis.outputs import Outputs
 from trialrig.analysis.progress import Progress, quiet
-from trialrig.analysis.report.page import write_sections
+from trialrig.analysis.report.layout import write_page
 from trialrig.analysis.report.sections import Section
 from trialrig.analysis.statistics.group_report import group_section
 from trialrig.analysis.statistics.grouping import groups_of
@@ -60,6 +60,6 @@ def analyse_table(
     for section in sections:
         for sentence in section.warnings:
             progress(sentence)
-    report = write_sections(outputs, file.name, sections)
+    report = write_page(outputs, file.name, sections)
     outputs.finish()
     return report

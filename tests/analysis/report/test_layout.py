@@ -8,8 +8,8 @@ import pytest
 
 from support.studies import read_tsv
 from trialrig.analysis.outputs import Outputs
+from trialrig.analysis.report.layout import write_page
 from trialrig.analysis.report.numbers import column_texts, listed
-from trialrig.analysis.report.page import write_sections
 from trialrig.analysis.report.sections import Code, Heading, Plot, Section, Table
 from trialrig.analysis.report.style import panels, plain
 
@@ -41,7 +41,7 @@ def test_text_stays_text_in_the_page_the_figure_and_the_table(tmp_path):
     table = Table("t", pd.DataFrame({"note": [TEXT]}), {"note": TEXT}, TEXT, {"note": TEXT})
     parts = [TEXT, Heading(TEXT), Code(TEXT), table, Plot("f", figure, TEXT)]
     section = Section(TEXT, [TEXT], [TEXT], parts, [TEXT], [TEXT])
-    page = write_sections(Outputs(tmp_path), TEXT, [section]).read_text("utf-8")
+    page = write_page(Outputs(tmp_path), TEXT, [section]).read_text("utf-8")
     assert "<i>" not in page and "&lt;i&gt;$x$ $\\no$ {{7*7}}" in page
     drawn = [node.text for node in ElementTree.parse(tmp_path / "figures/f.svg").iterfind(".//{*}text")]
     assert TEXT.replace("\x07", " ") in drawn
@@ -54,7 +54,7 @@ def test_the_page_does_not_grow_with_the_people_and_the_files_lose_nothing(tmp_p
         people = [f"{number:05}" for number in range(count)]
         table = Table("people", pd.DataFrame({"participant": people}), {}, "People.", {"participant": "Id"})
         section = Section("S", warnings=[f"{who} slept." for who in people], parts=[table])
-        page = write_sections(Outputs(tmp_path), "T", [section]).read_text("utf-8")
+        page = write_page(Outputs(tmp_path), "T", [section]).read_text("utf-8")
         assert read_tsv(tmp_path / "people.tsv")["participant"].tolist() == people
         assert len(read_tsv(tmp_path / "report_warnings.tsv")) == count
         assert re.search(rf"the file has all {count:,}", page)
