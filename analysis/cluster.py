@@ -3,6 +3,7 @@
 import contextlib
 import pickle
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -97,5 +98,15 @@ def _slurm(jobs: int, results: Path) -> Iterator[Any]:
         worker_extra_args=[*lab["worker-extra-args"], "--no-dashboard"],
         scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"} | lab["scheduler-options"],
     ) as cluster:
-        cluster.scale(jobs=jobs)
+        # Dask submits in the background, and would wait for ever for a job that SLURM has refused.
+        trial = subprocess.run(
+            ["sbatch", "--test-only"], input=cluster.job_script(), capture_output=True, encoding="utf-8"
+        )
+        if trial.returncode:
+            raise InputError(
+                f"SLURM refuses the job: {' '.join(trial.stderr.split()).rstrip('.')}. Set its queue, account "
+                "and size in ~/.config/dask/jobqueue.yaml."
+            )
+        # This also replaces a job that reaches its time limit.
+        cluster.adapt(minimum_jobs=jobs, maximum_jobs=jobs)
         yield cluster

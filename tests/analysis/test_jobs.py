@@ -130,15 +130,26 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_tables(fit, write, tmp_pat
     assert tables(tmp_path / "there") == tables(tmp_path / "here")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="The stand-in for sbatch is a shell script.")
-def test_slurm_jobs_become_workers(tmp_path, monkeypatch):
+SBATCH = """
+if [ "$1" = --test-only ]; then
+  grep -q -e '-p absent' || exit 0
+  echo 'sbatch: error: invalid partition specified: absent' >&2
+  exit 1
+fi
+bash -c "$(cat "$1")" >/dev/null 2>&1 &
+echo Submitted batch job $!
+"""
+
+
+@pytest.fixture
+def slurm(tmp_path, monkeypatch):
+    """Stand-ins for SLURM's commands, whose jobs run on this computer. Gives the way to change Dask's settings."""
+    if sys.platform == "win32":
+        pytest.skip("The stand-in for sbatch is a shell script.")
     import dask
     import dask_jobqueue  # noqa: F401  (it loads the defaults that are changed below)
 
-    scripts = {
-        "sbatch": 'bash -c "$(cat "$1")" >/dev/null 2>&1 &\necho Submitted batch job $!',
-        "scancel": 'kill "$1"',
-    }
+    scripts = {"sbatch": SBATCH, "scancel": 'kill "$1"'}
     for name, script in scripts.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8")
         (tmp_path / name).chmod(0o755)
@@ -147,10 +158,27 @@ def test_slurm_jobs_become_workers(tmp_path, monkeypatch):
         "scheduler-options": {"host": "127.0.0.1"},
         "worker-extra-args": ["--host", "127.0.0.1", "--no-nanny"],
     }
-    settings = {f"jobqueue.slurm.{key}": value for key, value in loopback.items()}
-    with dask.config.set(settings), workers_for(None, 1, tmp_path) as workers:
-        ((position, pid),) = workers.results([(os.getpid, ())], 1)
-    assert position == 0 and pid != os.getpid()
+    with dask.config.set({f"jobqueue.slurm.{key}": value for key, value in loopback.items()}):
+        yield dask.config.set
+
+
+def test_slurm_jobs_become_workers_and_one_that_ends_is_replaced(slurm, tmp_path):
+    soon = {"distributed.deploy.lost-worker-timeout": "10ms", "distributed.adaptive.interval": "50ms"}
+    with slurm(soon), workers_for(None, 1, tmp_path) as workers:
+        ((_, first),) = workers.results([(os.getpid, ())], 1)
+        assert first != os.getpid()
+        psutil.Process(first).kill()
+        ((position, second),) = workers.results([(os.getpid, ())], 1)
+    assert position == 0 and second not in (first, os.getpid())
+
+
+def test_a_job_that_slurm_refuses_is_not_waited_for(slurm, tmp_path):
+    with (
+        slurm({"jobqueue.slurm.queue": "absent"}),
+        pytest.raises(InputError, match="invalid partition specified: absent"),
+        workers_for(None, 1, tmp_path),
+    ):
+        pass
 
 
 def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch):
