@@ -3,17 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from playing import simulated_logs
 
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
 from trialrig.analysis.measures import avoidance, spaceship
 from trialrig.analysis.models.catalogue import families, find_models
-from trialrig.analysis.models.players import make_players
-from trialrig.experiments.plan import SessionId, make_plan
-from trialrig.experiments.progress import Progress
-from trialrig.experiments.protocols import load_protocol
-from trialrig.experiments.simulation import emulated_rig, simulate_session
 
 TITLE = "Social evaluation, avoidance and spaceship"
 _PEOPLE = 20
@@ -21,12 +16,7 @@ Rows = list[tuple[str, str, str, bool]]
 
 
 def _simulated(task: str) -> Dataset:
-    loaded, logs = load_protocol(task), []
-    for seed in range(_PEOPLE):
-        plan = make_plan(loaded, emulated_rig(), SessionId(str(seed), "1"), "simulation", seed, rank=seed)
-        trials = Progress(simulate_session(plan, make_players(plan))).trials(task)
-        logs += [{"participant": str(seed), **trial["log"]} for trial in trials]
-    return Dataset.of(pd.DataFrame(logs), families()[task])
+    return Dataset.of(simulated_logs(task, _PEOPLE), families()[task])
 
 
 def _winner(task: str, data: Dataset, published: str) -> Rows:

@@ -5,19 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from playing import simulated_logs
 from scipy import stats
 
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
 from trialrig.analysis.measures.wheel import measures
 from trialrig.analysis.models.catalogue import find_models
-from trialrig.analysis.models.players import make_players
 from trialrig.analysis.models.wheel import FAMILY
 from trialrig.analysis.readers.studies import as_roles
-from trialrig.experiments.plan import SessionId, make_plan
-from trialrig.experiments.progress import Progress
-from trialrig.experiments.protocols import load_protocol
-from trialrig.experiments.simulation import emulated_rig, simulate_session
 from trialrig.experiments.tasks.wheel.schedule import stopping_angles
 from trialrig.experiments.tasks.wheel.settings import PRESETS
 
@@ -59,15 +55,6 @@ def _criteria() -> list[Row]:
     return found
 
 
-def _simulated() -> pd.DataFrame:
-    loaded, logs = load_protocol("wheel"), []
-    for seed in range(_PEOPLE):
-        plan = make_plan(loaded, emulated_rig(), SessionId(str(seed), "1"), "simulation", seed)
-        trials = Progress(simulate_session(plan, make_players(plan))).trials("wheel")
-        logs += [{"participant": seed, **trial["log"]} for trial in trials]
-    return as_roles(pd.DataFrame(logs), FAMILY)
-
-
 def _effects(trials: pd.DataFrame) -> list[Row]:
     table, critical, found = measures(trials), stats.f.isf(0.05, 1, _PEOPLE - 1), []
     for measure, printed in _EFFECTS.items():
@@ -84,7 +71,7 @@ def _effects(trials: pd.DataFrame) -> list[Row]:
 
 
 def rows(shared_data: Path) -> list[Row]:
-    trials = _simulated()
+    trials = as_roles(simulated_logs("wheel", _PEOPLE), FAMILY)
     bayesian, associative = (
         float((len(fit.model.free) * np.log(fit.n_trials) - 2 * fit.loglik).sum())
         for fit in fit_models(find_models(_PRINTED), Dataset.of(trials, FAMILY), "ml")
