@@ -1,5 +1,6 @@
 """One model's hierarchical fit, and the ranking of several."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +16,7 @@ from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.hierarchy import summaries
 from trialrig.analysis.hierarchy.bridge import LARGEST_SOUND_ERROR, Evidence, bridge
 from trialrig.analysis.hierarchy.design import Design
-from trialrig.analysis.hierarchy.sampling import pilot, sample
+from trialrig.analysis.hierarchy.sampling import ACCEPTANCE, Chains, joined, pilot, sample
 from trialrig.analysis.jobs import Job, Jobs
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.priors import Array
@@ -23,6 +24,7 @@ from trialrig.analysis.separate_fits import model_digest
 from trialrig.config.errors import InputError
 
 LARGEST_PARETO_K = 0.7
+_MOST_RUNS, _CAREFUL_ACCEPTANCE = 3, 0.95
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,7 @@ class GroupFit:
     # The draws, as ArviZ's DataTree.
     data: Any
     summary: pd.DataFrame
-    # Empty if the chains have converged.
-    doubts: list[str]
+    convergence: summaries.Convergence
     contrasts: pd.DataFrame
     # Posterior means [series, parameter] on the unbounded scale.
     u: Array
@@ -54,19 +55,23 @@ def fit_groups(
 
 
 def _sample(fit: Fit, dataset: Dataset, design: Design, draws: int, seed: int, _content: str) -> Arrays:
-    likelihood, acceptance = Likelihood(fit.model, dataset), 0.8
+    likelihood, acceptance = Likelihood(fit.model, dataset), ACCEPTANCE
     posterior, starts = pilot(likelihood, design, fit, seed)
-    for count in (draws, 3 * draws):
-        chains = sample(posterior, starts, count, seed + 1, acceptance)
+    runs: list[Chains] = []
+    for run_seed in itertools.count(seed + 1):
+        runs.append(sample(posterior, starts, draws, run_seed, acceptance))
+        chains = joined(runs)
         parts = posterior.parts(chains.x.reshape(-1, posterior.size))
         drawn = summaries.variables(chains, parts)
         data = summaries.inference_data(drawn, chains.sample_stats, fit.model, design, dataset.series)
         summary = summaries.summarise(data)
-        if not summaries.doubts(summary, data):
+        worst = summaries.Convergence.of(summary, chains.sample_stats["diverging"])
+        # Smaller steps cost twice the time, and only cure divergences. The draws so far may be biased.
+        diverges = worst.divergences > summaries.MOST_DIVERGENT / 2 * worst.draws
+        if worst.doubts and diverges and acceptance < _CAREFUL_ACCEPTANCE:
+            acceptance, runs = _CAREFUL_ACCEPTANCE, []
+        elif not worst.doubts or len(runs) == _MOST_RUNS:
             break
-        # Smaller steps cost twice the time, and only cure divergences.
-        if chains.sample_stats["diverging"].mean() > summaries.MOST_DIVERGENT / 2:
-            acceptance = 0.95
     evidence = bridge(posterior.folded_density(), chains.x, posterior.owners(), np.random.default_rng(seed))
     columns = {name: np.array(column.tolist()) for name, column in summary.items()}
     tables = {"draws": drawn, "sample_stats": chains.sample_stats, "summary": columns}
@@ -85,10 +90,11 @@ def _unpack(arrays: Arrays, model: Model, dataset: Dataset, design: Design) -> G
         for table in ("draws.", "sample_stats.", "summary.")
     )
     data = summaries.inference_data(drawn, sample_stats, model, design, dataset.series)
-    doubts = summaries.doubts(summary := pd.DataFrame(columns), data)
-    contrasts = summaries.contrasts(data, design, list(model.free), converged=not doubts)
+    summary = pd.DataFrame(columns)
+    worst = summaries.Convergence.of(summary, sample_stats["diverging"])
+    contrasts = summaries.contrasts(data, design, list(model.free), converged=not worst.doubts)
     pointwise, evidence = summaries.Pointwise(*arrays["pointwise"]), Evidence(*arrays["evidence"].tolist())
-    return GroupFit(model, data, summary, doubts, contrasts, arrays["u"], pointwise, evidence)
+    return GroupFit(model, data, summary, worst, contrasts, arrays["u"], pointwise, evidence)
 
 
 def rank(fits: Sequence[GroupFit]) -> pd.DataFrame:
@@ -96,13 +102,11 @@ def rank(fits: Sequence[GroupFit]) -> pd.DataFrame:
     ordered = sorted(fits, key=lambda fit: -fit.pointwise.loo.sum())
     rows = []
     for fit in ordered:
-        loo, waic, pareto_k = fit.pointwise
+        (loo, waic, pareto_k), worst = fit.pointwise, fit.convergence
         gaps = loo - ordered[0].pointwise.loo
         rows.append(
-            {"model": fit.model.name, "explains": fit.model.explains, "converged": not fit.doubts}
-            | {"max_r_hat": fit.summary["r_hat"].max()}
-            | {"min_ess": fit.summary[["ess_bulk", "ess_tail"]].to_numpy().min()}
-            | {"divergences": int(fit.data.sample_stats["diverging"].sum())}
+            {"model": fit.model.name, "explains": fit.model.explains, "converged": not worst.doubts}
+            | {"max_r_hat": worst.r_hat, "min_ess": worst.ess, "divergences": worst.divergences}
             | {"elpd_loo": loo.sum(), "loo_gap": gaps.sum(), "loo_gap_se": gaps.std() * len(gaps) ** 0.5}
             | {"high_pareto_k": int((pareto_k > LARGEST_PARETO_K).sum()), "waic": -2 * waic.sum()}
             | {"bridge_log_evidence": fit.evidence.log, "bridge_error": fit.evidence.error}

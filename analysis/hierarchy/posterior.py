@@ -1,10 +1,10 @@
 """The joint density of a hierarchy, with every constant and Jacobian, in coordinates that are easy to sample.
 
 The coordinates are the coefficients, the spreads, and for each spread a `z` for each of its units: the people,
-or the series if it is a spread between a person's conditions. Given a rough normal likelihood for that unit's
-parameter, `z` is its standardised conditional posterior. That is the non-centred form where the data say little
-and the centred form where they say much. A poor approximation only slows the sampler: the density is exact
-whatever it is.
+or the series if it is a spread between a person's conditions. Given a rough normal likelihood for all of a
+unit's parameters, its `z` are their standardised conditional posterior. That is the non-centred form where the
+data say little and the centred form where they say much, and it untangles parameters that trade off. A poor
+approximation only slows the sampler: the density is exact whatever it is.
 
 A spread may pass through zero, where its logarithm would have a long tail that is slow to explore. The density
 is the same with a spread and its `z` negated, and `fold` turns such draws back.
@@ -19,7 +19,7 @@ import numpy as np
 from trialrig.analysis.fitting.dataset import Indices
 from trialrig.analysis.fitting.lanes import load
 from trialrig.analysis.fitting.likelihood import Likelihood
-from trialrig.analysis.hierarchy.density import Layout, density_and_gradient
+from trialrig.analysis.hierarchy.density import Layout, Level, add_offsets, density_and_gradient
 from trialrig.analysis.hierarchy.design import Design
 from trialrig.analysis.models.priors import Array, Normal
 
@@ -35,7 +35,7 @@ class Parts(NamedTuple):
 
 
 class Rough(NamedTuple):
-    """[series, parameter]: the rough log likelihood is `pull * u - precision * u * u / 2`."""
+    """By series: the rough log likelihood is `pull @ u - u @ precision @ u / 2`."""
 
     precision: Array
     pull: Array
@@ -58,22 +58,26 @@ class Posterior:
         within = model.spread_scales("condition_spread") if design.repeated else {}
         self.spread_names = [f"spread_{name}" for name in between]
         self.spread_names += [f"condition_spread_{name}" for name in within]
-        damping = 1 / (1 + rough.precision * (rough.within * np.isin(names, list(within))) ** 2)
         self.layout = Layout(
             np.argsort(likelihood.rows.lengths, kind="stable"),
             design.matrix,
-            design.person.astype(np.int64),
             np.array([term[0] for term in terms], np.int64),
             np.array([term[1] for term in terms], np.int64),
             np.array([term[2].density() for term in terms], float),
-            np.array([names.index(name) for name in (*between, *within)], np.int64),
             np.array([*between.values(), *within.values()], float),
-            len(between),
             model.spread_prior == "half-cauchy",
-            *(
-                np.array(values.T, float, order="C")
-                for values in (*rough[:2], damping, design.person_sums(damping * rough.precision))
+        )
+        # A series bears the less on its person, the more it can differ from that person's others.
+        variances = (rough.within * np.isin(names, list(within))) ** 2
+        damping = np.linalg.inv(np.eye(len(names)) + rough.precision * variances)
+        self.levels = (
+            _level(
+                design.person,
+                [*map(names.index, between)],
+                damping @ rough.precision,
+                np.matvec(damping, rough.pull),
             ),
+            _level(np.arange(len(design.person)), [*map(names.index, within)], rough.precision, rough.pull),
         )
         self._units = [len(design.participants)] * len(between) + [len(design.person)] * len(within)
         self._spreads = slice(len(terms), len(terms) + len(self._units))
@@ -87,11 +91,12 @@ class Posterior:
     def density(self) -> Callable[[Array], tuple[float, Array]]:
         """The log density and its gradient. Each thread needs one of its own."""
         fixed = (self._data, self._lengths, *self.likelihood.problem, *self.likelihood.memory(), *self.layout)
+        fixed += (*self.levels[0], *self.levels[1])
         return lambda x: density_and_gradient(x, *fixed)
 
     def owners(self) -> Indices:
         """For each coordinate, the person that it belongs to, or -1 for the group's."""
-        people, count = np.arange(len(self.design.participants)), self.layout.between_count
+        people, count = np.arange(len(self.design.participants)), len(self.levels[0].varying)
         within = [self.design.person] * (len(self._units) - count)
         return np.concatenate([np.full(self.group_size, -1), *[people] * count, *within])
 
@@ -112,37 +117,45 @@ class Posterior:
         layout, size = self.layout, len(self.likelihood.model.free)
         coefficients = np.zeros((len(x), layout.matrix.shape[1], size))
         coefficients[:, layout.columns, layout.parameters] = x[:, : self._spreads.start]
-        spreads, u = x[:, self._spreads], layout.matrix @ coefficients
+        spreads, u = x[:, self._spreads], (layout.matrix @ coefficients).mT.copy()
+        people, conditions = self.levels
+        count, inner_z = len(people.varying), self.group_size + sum(self._units[: len(people.varying)])
         offsets = np.zeros((len(x), len(self.design.participants), size))
-        by_spread = np.split(x[:, self.group_size :], np.cumsum(self._units, dtype=int), axis=1)
-        for j, k in enumerate(layout.varying):
-            shift, scale = self._conditional(j, spreads, u)
-            if j < layout.between_count:
-                offsets[..., k] = shift + scale * by_spread[j]
-                u[..., k] += offsets[:, layout.person, k]
-            else:
-                u[..., k] += shift + scale * by_spread[j]
-        return Parts(coefficients, spreads, u, offsets)
+        for draw, point in enumerate(np.ascontiguousarray(x)):
+            between, within = np.split(point[self._spreads], [count])
+            found = add_offsets(people, between, point[self.group_size : inner_z], u[draw])
+            offsets[draw][:, people.varying] = between * found.standard.T
+            add_offsets(conditions, within, point[inner_z:], u[draw])
+        return Parts(coefficients, spreads, u.mT, offsets)
 
     def coordinates(self, parts: Parts) -> Array:
         """The inverse of `parts`."""
-        layout, (coefficients, spreads, u, offsets) = self.layout, parts
-        of_cells, z = layout.matrix @ coefficients, []
-        of_people = of_cells + offsets[:, layout.person]
-        for j, k in enumerate(layout.varying):
-            centres, own = (of_cells, offsets) if j < layout.between_count else (of_people, u - of_people)
-            shift, scale = self._conditional(j, spreads, centres)
-            z.append((own[..., k] - shift) / scale)
+        layout, (coefficients, spreads, u, offsets), (people, conditions) = self.layout, parts, self.levels
+        of_cells = layout.matrix @ coefficients
+        of_people = of_cells + offsets[:, people.unit]
+        between, within = np.split(spreads, [len(people.varying)], axis=1)
+        z = [
+            [_z(level, *draw) for draw in zip(*drawn, strict=True)]
+            for level, *drawn in (
+                (people, between, of_cells, offsets),
+                (conditions, within, of_people, u - of_people),
+            )
+        ]
         return np.column_stack([coefficients[:, layout.columns, layout.parameters], spreads, *z])
 
-    def _conditional(self, j: int, spreads: Array, centres: Array) -> tuple[Array, Array]:
-        """The rough posterior mean and SD [draw, unit] of spread `j`'s offsets from these centres."""
-        layout, k = self.layout, self.layout.varying[j]
-        precision, force = layout.precision[k], layout.pull[k] - layout.precision[k] * centres[..., k]
-        if j < layout.between_count:
-            precision, force = (
-                layout.person_precision[k],
-                self.design.person_sums((layout.damping[k] * force).T).T,
-            )
-        variance = 1 / (precision + spreads[:, j, None] ** -2)
-        return variance * force, np.sqrt(variance)
+
+def _level(unit: Indices, varying: list[int], precision: Array, pull: Array) -> Level:
+    sums = np.zeros((unit.max() + 1, len(varying), len(varying)))
+    np.add.at(sums, unit, precision[:, varying][..., varying])
+    units_last = (
+        np.moveaxis(values, 0, -1).copy() for values in (pull[:, varying], precision[:, varying], sums)
+    )
+    return Level(unit.astype(np.int64), np.array(varying, np.int64), *units_last)
+
+
+def _z(level: Level, spreads: Array, centres: Array, offsets: Array) -> Array:
+    """The coordinates of one draw's `offsets[unit, parameter]` from `centres[series, parameter]`."""
+    count, _, units = level.unit_precision.shape
+    found = add_offsets(level, spreads.copy(), np.zeros(count * units), centres.T.copy())
+    found.root[np.diag_indices(count)] **= -1
+    return np.ravel(np.einsum("abi,ia->bi", found.root, offsets[:, level.varying] / spreads) - found.centre)

@@ -89,10 +89,10 @@ def _people(found: GroupFit, dataset: Dataset) -> pd.DataFrame:
 
 
 def _warn(results: FamilyResults, found: GroupFit) -> None:
-    name, divergent = found.model.name, int(found.data.sample_stats["diverging"].sum())
-    if found.doubts:
+    name, divergent = found.model.name, found.convergence.divergences
+    if doubts := found.convergence.doubts:
         results.alarms.append(
-            f"The hierarchical fit of {name} has not converged: {'; '.join(found.doubts)}. Do not rely on its "
+            f"The hierarchical fit of {name} has not converged: {'; '.join(doubts)}. Do not rely on its "
             "estimates. None of its contrasts is given as a finding."
         )
         return

@@ -1,7 +1,7 @@
 """Samples a hierarchy with nutpie's NUTS, after a short pilot chain has tuned its coordinates."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from trialrig.analysis.hierarchy.posterior import Parts, Posterior, Rough
 from trialrig.analysis.models.priors import Array
 from trialrig.config.errors import InputError
 
-CHAINS, WARM_UP = 4, 300
+CHAINS, WARM_UP, ACCEPTANCE = 4, 300, 0.8
 _PILOT_WARM_UP, _PILOT_DRAWS = 150, 100
 
 
@@ -32,35 +32,54 @@ def pilot(likelihood: Likelihood, design: Design, fit: Fit, seed: int) -> tuple[
     variances = np.nan_to_num(np.diagonal(fit.covariance, axis1=1, axis2=2), nan=np.inf)
     precision = np.maximum(1 / variances - scales**-2, 0)
     spreads = np.maximum(fit.mode.std(axis=0), 0.2 * scales)
-    rough = Posterior(likelihood, design, Rough(precision, precision * fit.mode, spreads / 2))
+    # Where a ridge is curved, the correlations at a peak are a poor guide to the rest of it.
+    apart = Rough(precision[..., None] * np.eye(len(scales)), precision * fit.mode, spreads / 2)
+    rough = Posterior(likelihood, design, apart)
     coefficients = np.linalg.lstsq(design.matrix, fit.mode)[0].astype(float)
     coefficients[len(design.cells) :] = 0
     offsets = (
         design.person_sums(fit.mode - design.matrix @ coefficients) / np.bincount(design.person)[:, None]
     )
-    guess = (coefficients, spreads[rough.layout.varying], fit.mode, offsets)
+    varying = np.concatenate([level.varying for level in rough.levels])
+    guess = (coefficients, spreads[varying], fit.mode, offsets)
     start = rough.coordinates(Parts(*(values[None] for values in guess)))[0]
 
     def near_the_fits(rng: np.random.Generator) -> Array:
         return np.asarray(start + rng.uniform() ** 2 * rng.normal(size=len(start)))
 
-    parts = rough.parts(_run(rough, near_the_fits, 1, _PILOT_WARM_UP, _PILOT_DRAWS, seed, 0.8).x[0])
-    # The line through each series' likelihood gradients is the normal that fits where the posterior lies.
-    slopes, centres = likelihood.over(np.arange(len(fit.mode)))(parts.u)[1], parts.u.mean(axis=0)
-    precision = np.maximum(-((parts.u - centres) * slopes).mean(axis=0) / (parts.u.var(axis=0) + 1e-12), 0)
+    parts = rough.parts(_run(rough, near_the_fits, 1, _PILOT_WARM_UP, _PILOT_DRAWS, seed, ACCEPTANCE).x[0])
     own = parts.u - design.matrix @ parts.coefficients - parts.offsets[:, design.person]
-    better = Rough(precision, slopes.mean(axis=0) + precision * centres, own.std(axis=(0, 1)))
+    better = Rough(*_normal_through(likelihood, parts.u, scales), own.std(axis=(0, 1)))
     tuned = Posterior(likelihood, design, better)
     return tuned, tuned.coordinates(parts)
 
 
-def sample(posterior: Posterior, starts: Array, draws: int, seed: int, acceptance: float = 0.8) -> Chains:
+def _normal_through(likelihood: Likelihood, u: Array, scales: Array) -> tuple[Array, Array]:
+    """Each series' precision and pull, by regressing its likelihood's gradients on its draws `u`."""
+    slopes, centres = likelihood.over(np.arange(u.shape[1]))(u)[1], u.mean(axis=0)
+    line = np.linalg.pinv(((u - centres) / scales).swapaxes(0, 1)) @ (
+        (slopes - slopes.mean(axis=0)) * scales
+    ).swapaxes(0, 1)
+    curvatures, axes = np.linalg.eigh(-(line + line.mT) / 2)
+    precision = axes * np.maximum(curvatures, 0)[:, None] @ axes.mT / np.outer(scales, scales)
+    return precision, slopes.mean(axis=0) + np.matvec(precision, centres)
+
+
+def sample(
+    posterior: Posterior, starts: Array, draws: int, seed: int, acceptance: float = ACCEPTANCE
+) -> Chains:
     def scattered(rng: np.random.Generator) -> Array:
         """Up to twice as far out as the pilot's draws, so that R-hat can see chains that fail to meet."""
         point = starts[rng.integers(len(starts))]
         return np.asarray(point + rng.uniform() * (point - starts.mean(axis=0)))
 
     return _run(posterior, scattered, CHAINS, WARM_UP, draws, seed, acceptance)
+
+
+def joined(runs: Sequence[Chains]) -> Chains:
+    """End to end. R-hat splits each chain, so it also sees runs that disagree."""
+    stats = {name: np.hstack([run.sample_stats[name] for run in runs]) for name in runs[0].sample_stats}
+    return Chains(runs[0].posterior, np.hstack([run.x for run in runs]), stats)
 
 
 def _run(

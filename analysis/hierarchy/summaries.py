@@ -64,16 +64,29 @@ def summarise(data: Any) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def doubts(summary: pd.DataFrame, data: Any) -> list[str]:
-    """Why these chains have not converged. Comparisons are written so that NaN fails them."""
-    r_hat, ess = summary["r_hat"].max(skipna=False), summary[["ess_bulk", "ess_tail"]].to_numpy().min()
-    divergent = data.sample_stats["diverging"].to_numpy()
-    checks = {
-        f"R-hat reaches {r_hat:.3f} (limit {LARGEST_R_HAT})": r_hat <= LARGEST_R_HAT,
-        f"the effective sample size falls to {ess:.0f} (limit {SMALLEST_ESS})": ess >= SMALLEST_ESS,
-        f"{divergent.sum()} of {divergent.size} draws diverged": divergent.mean() <= MOST_DIVERGENT,
-    }
-    return [text for text, passed in checks.items() if not passed]
+class Convergence(NamedTuple):
+    """The worst of a fit's diagnostics."""
+
+    r_hat: float
+    ess: float
+    divergences: int
+    draws: int
+
+    @classmethod
+    def of(cls, summary: pd.DataFrame, diverging: Array) -> Convergence:
+        ess = summary[["ess_bulk", "ess_tail"]].to_numpy().min()
+        return cls(summary["r_hat"].max(skipna=False), ess, int(diverging.sum()), diverging.size)
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why these chains have not converged. Comparisons are written so that NaN fails them."""
+        r_hat, ess, divergences, draws = self
+        checks = {
+            f"R-hat reaches {r_hat:.3f} (limit {LARGEST_R_HAT})": r_hat <= LARGEST_R_HAT,
+            f"the effective sample size falls to {ess:.0f} (limit {SMALLEST_ESS})": ess >= SMALLEST_ESS,
+            f"{divergences} of {draws} draws diverged": divergences <= MOST_DIVERGENT * draws,
+        }
+        return [text for text, passed in checks.items() if not passed]
 
 
 def contrasts(data: Any, design: Design, parameters: list[str], converged: bool) -> pd.DataFrame:

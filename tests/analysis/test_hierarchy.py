@@ -40,7 +40,7 @@ def test_draws_evidence_and_loo_match_a_normal_hierarchy_solved_by_quadrature():
     joint = np.array([stats.multivariate_normal(np.ones(80), covariance(s)).logpdf(y) for s in spreads])
     joint += stats.halfnorm.logpdf(spreads, scale=2) + np.log(0.02)
     weights, inverses = special.softmax(joint), np.linalg.inv([covariance(s) for s in spreads])
-    assert not found.doubts
+    assert not found.convergence.doubts
     assert 0 < found.evidence.error < 0.03
     assert found.evidence.log == pytest.approx(special.logsumexp(joint), abs=4 * found.evidence.error)
     means = found.summary.groupby("variable")["estimate"].first()
@@ -66,7 +66,8 @@ def test_the_density_of_a_mixed_design_with_a_score_is_the_plain_one_with_its_ja
     given = {"spread_prior": prior, "spread": "2", "spread_tau_stick": 0.5, "condition_spread_alpha": 0}
     (model,) = find_models(["reversal.one-rate-sticky"], {"reversal": given})
     likelihood = Likelihood(model, data)
-    rough = Rough(rng.uniform(0, 5, (28, 3)), rng.normal(size=(28, 3)), rng.uniform(size=3))
+    roots = rng.normal(size=(28, 3, 3))
+    rough = Rough(roots @ roots.mT, rng.normal(size=(28, 3)), rng.uniform(size=3))
     posterior = Posterior(likelihood, design, rough)
     density, x = posterior.density(), rng.normal(0, 0.5, posterior.size)
     assert posterior.size == 4 * 3 + 1 + 3 + 2 + 14 * 3 + 28 * 2
@@ -124,7 +125,7 @@ def test_paths_that_end_where_a_model_has_no_likelihood_are_no_divergences():
     model = Model("cut", CutLine(), {"level": Normal(mean=-0.2, sd=1)}, {"slope": 0.0}, spreads={"spread": 0})
     (fit,) = fit_groups(fit_models([model], data, "map"), data, Design.of(data.series), 1500, 0, Jobs())
     assert fit.data.sample_stats["at_edge"].mean() > 0.05
-    assert not fit.doubts
+    assert not fit.convergence.doubts
     exact = stats.truncnorm(-np.inf, 0.2 * 21**0.5, -0.2, 21**-0.5)
     assert fit.summary.loc[0, ["estimate", "se"]].tolist() == pytest.approx(
         [exact.mean(), exact.std()], abs=0.015
