@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from trialrig.analysis.models.model import Role
+from trialrig.analysis.readers.cells import Log
 from trialrig.analysis.readers.codings import decode
 from trialrig.analysis.readers.scores import ID_HEADINGS, by_person, ids_of, read_scores, typed
 from trialrig.analysis.report.numbers import listed
@@ -105,7 +106,9 @@ def read_people(files: Sequence[Path], columns: Mapping[str, str], keyed: bool =
             continue
         for trait in (trait for trait in TRAITS if {trait, "participant"} <= set(table.cells)):
             if trait == "score":
-                values = pd.Series(decode([table], Role(trait, "number")).to_numpy(), table.cells.index)
+                values = pd.Series(
+                    decode([Log.of(table)], Role(trait, "number")).to_numpy(), table.cells.index
+                )
             else:
                 values = typed(table, trait, [], "text")
             grouped = values.groupby(ids_of(table, []))

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-import pandas as pd
-
-from trialrig.config.delimited import MAX_BYTES, Table, find_columns, no_column, other_columns
+from trialrig.analysis.readers.cells import Log
+from trialrig.config.delimited import MAX_BYTES, find_columns, no_column, other_columns
 from trialrig.config.errors import InputError
 from trialrig.config.reading import reading
 
@@ -16,7 +15,7 @@ def read_eprime(
     required: Collection[str],
     also: Callable[[str], object],
     left_out: list[str],
-) -> Table:
+) -> Log:
     """A row for each innermost frame, with the attributes of the frames around it and of the header."""
     with reading(file, MAX_BYTES):
         try:
@@ -33,7 +32,7 @@ def read_eprime(
     positions |= other_columns(headings, positions, also)
     found = {role: headings[position] for role, position in positions.items()}
     cells = {role: [row.get(name, "") for row in rows.values()] for role, name in found.items()}
-    return Table(file, pd.DataFrame(cells, list(rows), dtype=str), found)
+    return Log(file, list(rows), cells, found)
 
 
 def _frames(file: Path, lines: list[str], left_out: list[str]) -> dict[int, dict[str, str]]:

@@ -13,9 +13,9 @@ from trialrig.analysis.fitting.dataset import KEYS
 from trialrig.analysis.importing.rows import LABELS, Question, read_rows
 from trialrig.analysis.models.catalogue import families
 from trialrig.analysis.models.model import Role
-from trialrig.analysis.readers.codings import column, parse
+from trialrig.analysis.readers.cells import Log, column
+from trialrig.analysis.readers.codings import parse
 from trialrig.analysis.readers.logs import find_logs, join_logs, read_each
-from trialrig.config.delimited import Table
 from trialrig.config.documents import KeyPath
 from trialrig.config.errors import InputError, unknown
 from trialrig.config.mapping import LogMapping, read_mapping
@@ -47,15 +47,15 @@ def import_logs(
     files = _files(path, chosen, table)
     left_out: list[str] = []
     try:
-        tables = read_each(files, lambda file: read_rows(file, chosen, roles, left_out), left_out)
+        logs = read_each(files, lambda file: read_rows(file, chosen, roles, left_out), left_out)
     except Question as question:
         raise InputError(str(question)) from None
     coded = [role for role, codes in chosen.codes.items() if any(codes.values())]
-    trials = join_logs(tables, roles, left_out, coded)
+    trials = join_logs(logs, roles, left_out, coded)
     codes = dict(chosen.codes)
     for option in (role for role in roles if role.kind == "option" and role.name in trials):
         labels = trials[option.name].map(dict(enumerate(option.labels)))
-        pairs = pd.concat([column(tables, option.name), labels], axis=1).dropna().drop_duplicates()
+        pairs = pd.concat([column(logs, option.name), labels], axis=1).dropna().drop_duplicates()
         if option.name not in coded and any(parse(text) != parse(label) for text, label in pairs.to_numpy()):
             codes[option.name] = codes.get(option.name, {}) | dict(sorted(map(tuple, pairs.to_numpy())))
         trials[option.name] = labels
@@ -63,10 +63,10 @@ def import_logs(
     for time in {"rt", "deadline"} & set(trials) if unit == "ms" else ():
         trials[time] /= 1000
     imported = Imported(
-        _laid_out(trials, tables, path), chosen.model_copy(update={"codes": codes, "unit": unit}), left_out
+        _laid_out(trials, logs, path), chosen.model_copy(update={"codes": codes, "unit": unit}), left_out
     )
     if table:
-        write_tsv(table, list(imported.trials), imported.trials.itertuples(index=False))
+        write_tsv(table, list(imported.trials), imported.trials.to_numpy(object).tolist())
         record = {"Mapping": imported.mapping.model_dump(exclude_defaults=True), "LeftOut": left_out}
         write_json(table.with_suffix(".json"), record)
     return imported
@@ -131,6 +131,8 @@ def _files(path: Path, mapping: LogMapping, out: Path | None) -> list[Path]:
         raise InputError(f"The table's name should end in .tsv, unlike {out}.")
     if out and path.resolve() in (out.resolve(), *out.resolve().parents):
         raise InputError(f"{out} would replace the logs or be read as one of them. Write it somewhere else.")
+    if out and (record := out.with_suffix(".json")).is_file() and b'"LeftOut"' not in record.read_bytes():
+        raise InputError(f"The record of this import would replace {record}. Give the table another name.")
     is_bids = (path / "dataset_description.json").is_file()
     usual = "*.txt" if mapping.format == "eprime" else "*_events.tsv" if is_bids else "*"
     files = find_logs(path, pattern=mapping.files or usual)
@@ -160,14 +162,15 @@ def _unit(trials: pd.DataFrame, mapping: LogMapping) -> str | None:
     raise InputError(f"The median response time is {said}, which cannot be {what}.")
 
 
-def _laid_out(trials: pd.DataFrame, tables: Sequence[Table], path: Path) -> pd.DataFrame:
+def _laid_out(trials: pd.DataFrame, logs: Sequence[Log], path: Path) -> pd.DataFrame:
     """With trials numbered through each series, and with the file and line that each came from."""
     for label in ("session", "block", "group", "score"):
-        if all(label in table.cells for table in tables):
-            trials[label] = column(tables, label)
+        if all(label in log.cells for log in logs):
+            trials[label] = column(logs, label)
     trials["trial"] = trials.groupby([key for key in KEYS if key in trials]).cumcount() + 1
-    names = [table.file.relative_to(path if path.is_dir() else path.parent).as_posix() for table in tables]
-    trials["source_file"] = [names[table] for table, _ in trials.index]
+    folder = path if path.is_dir() else path.parent
+    names = pd.Index([log.file.relative_to(folder).as_posix() for log in logs])
+    trials["source_file"] = names[trials.index.get_level_values(0)]
     trials["source_line"] = trials.index.get_level_values(1)
     first = [label for label in LABELS if label in trials]
     return trials[[*first, *trials.columns.drop(first)]].reset_index(drop=True)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from trialrig.analysis.models.model import Role
-from trialrig.config.delimited import Table
+from trialrig.analysis.readers.cells import Log, column
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "[]"}
 _SUCCESS = {"true", "yes", "win", "won", "gain", "reward", "rewarded", "correct", "positive"}
@@ -37,30 +37,18 @@ def plain_label(text: str) -> str:
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text).strip("\0"))
 
 
-def commonest_spellings(texts: pd.Series) -> dict[str, str]:
-    """For each text, its label. Neither letter case nor a full stop at the end makes a new one."""
-    spellings: dict[str, str] = {}
-    labels = {text: plain_label(text) for text in texts.value_counts().index}
-    return {text: spellings.setdefault(label.casefold().rstrip("."), label) for text, label in labels.items()}
-
-
-def column(tables: Sequence[Table], role: str) -> pd.Series:
-    """A role's texts, indexed by table and line."""
-    return pd.concat([table.cells[role] for table in tables], keys=range(len(tables)))
-
-
 def decode(
-    tables: Sequence[Table],
+    logs: Sequence[Log],
     role: Role,
     left_out: list[str] | None = None,
     options: Collection[Value] = (),
 ) -> pd.Series:
-    """Numbers as they are; options and successes as 0 or 1; NaN where missing. Indexed by table and line.
+    """Numbers as they are; options and successes as 0 or 1; NaN where missing. Indexed by log and line.
 
     With `left_out`, stray values in an otherwise clear column become missing and are named there.
     `options` are the two that an option must be one of, where they are known.
     """
-    texts = column(tables, role.name)
+    texts = column(logs, role.name)
     values = {text: parse(text) for text in texts.unique()}
     if role.kind == "category":
         return texts.map({text: None if value is None else text for text, value in values.items()})
@@ -69,11 +57,11 @@ def decode(
     ask = _ASK.format(role=role.name)
 
     def refuse(value: Value, problem: str, at: tuple[int, int] | None = None) -> Exception:
-        table, line = at or (parsed == value).idxmax()
-        return tables[int(table)].error(line, role.name, f"'{texts[table, line][:60]}' {problem}")
+        log, line = at or (parsed == value).idxmax()
+        return logs[int(log)].error(line, role.name, f"'{texts[log, line][:60]}' {problem}")
 
     strays = [] if left_out is None else _strays(counts, role)
-    if left_out is not None and strays and not _is_another_coding(tables, role, parsed, strays):
+    if left_out is not None and strays and not _is_another_coding(logs, role, parsed, strays):
         places = parsed.index[parsed.isin(strays)]
         left_out += [
             str(refuse(None, "cannot be read, and is left out.", at)) for at in places[:_NAMED_LINES]
@@ -144,14 +132,14 @@ def _strays(counts: dict[Value, int], role: Role) -> list[Value]:
     return rest if rest and 10 * sum(counts[value] for value in rest) <= counts[values[1]] else []
 
 
-def _is_another_coding(tables: Sequence[Table], role: Role, parsed: pd.Series, strays: list[Value]) -> bool:
+def _is_another_coding(logs: Sequence[Log], role: Role, parsed: pd.Series, strays: list[Value]) -> bool:
     """Whether a log has a stray in place of a usual code. Its 1 and 2 among others' 0 and 1 would be misread."""
     if role.kind == "number":
         return False
-    people = pd.concat(table.cells.get("participant", pd.Series("", table.cells.index)) for table in tables)
-    logs, is_stray = [parsed.index.get_level_values(0), people.to_numpy()], parsed.isin(strays)
-    is_repeated = is_stray.groupby(logs).sum() > 2
-    return bool((is_repeated & (parsed.mask(is_stray).groupby(logs).nunique() == 1)).any())
+    people = [who for log in logs for who in log.cells.get("participant", [""] * len(log.lines))]
+    own, is_stray = [parsed.index.get_level_values(0), pd.Index(people)], parsed.isin(strays)
+    is_repeated = is_stray.groupby(own).sum() > 2
+    return bool((is_repeated & (parsed.mask(is_stray).groupby(own).nunique() == 1)).any())
 
 
 def _grouped_thousands(values: dict[str, Value]) -> Value:

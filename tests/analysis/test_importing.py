@@ -141,6 +141,26 @@ def test_markers_become_trials(real):
     assert extra[extra > 0].index.get_level_values(0).nunique() == 8
 
 
+def test_markers_of_sessions_whose_onsets_start_afresh_stay_apart(write):
+    rows = "1,1,L\n1,3,win\n1,5,L\n2,2,R\n2,4,loss\n2,0,win"
+    codes = {"choice": {"L": "1", "R": "2"}, "outcome": {"win": "1", "loss": "0"}}
+    keys = {"markers": "choice", "columns": dict.fromkeys(codes, "value"), "codes": codes}
+    trials = import_logs(write("t.csv", "session,onset,value\n" + rows), family="reversal", **keys).trials
+    assert trials[["session", "choice", "outcome"]].astype(object).fillna("-").to_numpy().tolist() == [
+        ["1", "1", 1],
+        ["1", "1", "-"],
+        ["2", "-", "-"],
+        ["2", "2", 0],
+    ]
+
+
+def test_a_file_of_the_user_s_is_not_replaced_by_the_record(write, tmp_path):
+    log, raw = write("p1.csv", HEADER + "a,1,1,1"), write("p1.json", '[{"rt": 1}]')
+    with pytest.raises(InputError, match=r"would replace .*p1\.json"):
+        import_logs(log, tmp_path / "p1.tsv", family="reversal")
+    assert raw.read_text("utf-8") == '[{"rt": 1}]'
+
+
 def test_hbayesdm(real):
     assert len(real("hbayesdm-examples/prl_exampleData.txt", family="reversal")) == 20 * 100
     blocks = real("hbayesdm-examples/prl_multipleB_exampleData.txt", "hbayesdm")

@@ -98,12 +98,22 @@ def test_a_folder_shares_one_coding_and_chains_a_persons_files_in_order(write, t
     write("logs/sub-a_run-10.csv", "key,outcome\nz,1")
     write("logs/sub-a_run-2.csv", "key;outcome\nm;0\nz;0")
     write("logs/b.tsv", "key\toutcome\nz\t1")
+    write("logs/.ipynb_checkpoints/b-checkpoint.tsv", "key\toutcome\nz\t1")
     assert read(tmp_path / "logs", choice="key").to_numpy().tolist() == [
         ["b", 1, 1],
         ["a", 0, 0],
         ["a", 1, 0],
         ["a", 1, 1],
     ]
+
+
+def test_logs_of_one_name_in_each_person_s_folder_are_not_one_person(write, tmp_path):
+    for who in ("p1", "p2"):
+        write(f"logs/{who}/log.csv", "choice,outcome\n1,1")
+        write(f"days/{who}/sub-7.csv", "choice,outcome\n1,1")
+    with pytest.raises(InputError, match="may be one person or two"):
+        read(tmp_path / "logs")
+    assert read(tmp_path / "days")["participant"].tolist() == ["7", "7"]
 
 
 def test_a_folder_follows_its_session_column_and_refuses_a_copy(write, tmp_path):
