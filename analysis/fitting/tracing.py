@@ -30,7 +30,9 @@ def trace(learner: Learner) -> Traced:
 
     adjoint = casadi.SX.sym("adjoint", len(fresh))
     gradient = casadi.SX.sym("gradient", parameters.numel())
-    slopes = casadi.gradient(loglik + casadi.dot(adjoint, after), casadi.vertcat(state, parameters))
+    # A term that is written twice would also be differentiated twice, unless the two are merged first.
+    objective = casadi.cse(casadi.SX(loglik + casadi.dot(adjoint, after)))
+    slopes = casadi.gradient(objective, casadi.vertcat(state, parameters))
     earlier, gained = casadi.vertsplit(slopes, [0, len(fresh), slopes.numel()])
     total = casadi.SX.sym("total")
     inputs = {"parameters": parameters, "data": data, "state": state}
