@@ -1,10 +1,11 @@
 """Joins a model's trial-wise quantities to the events of the run in which each trial was played."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from trialrig.analysis.fitting.dataset import KEYS, Dataset
 from trialrig.analysis.fitting.trajectories import replay
@@ -57,19 +58,28 @@ def by_run(trials: pd.DataFrame, values: pd.DataFrame) -> Quantities:
     return {key: numbered.iloc[rows] for key, rows in trials.groupby(_RUN).indices.items()}
 
 
-def events_with(run: Run, quantities: Quantities) -> pd.DataFrame:
-    """The run's events, on its own time zero, each with its trial's log and quantities.
+def event_columns(run: Run, names: Iterable[str], quantities: Quantities) -> dict[str, NDArray[Any]]:
+    """Of the run's events, on its own time zero: their own columns, their trial's log, or its quantities.
 
-    A quantity is NaN outside saved trials, and absent if the model saw none of the run. One that has the
-    name of an event's column becomes `model_NAME`.
+    What an event lacks is NaN. A quantity that has the name of an event's column is `model_NAME`.
     """
-    events = pd.DataFrame(event_rows(run))
-    events = events.reindex(columns=list(dict.fromkeys([*EVENT_COLUMNS, *run.columns, *events])))
-    values = quantities.get((run.header["participant"], run.header["session"], run.step, run.number))
-    if values is None:
-        return events
-    values = values.rename(columns={name: f"model_{name}" for name in values if name in events})
-    return events.join(values.reindex(events["trial"]).set_axis(events.index))
+    events, logged = event_rows(run), {*EVENT_COLUMNS, *run.columns}
+    key = (run.header["participant"], run.header["session"], run.step, run.number)
+    values = quantities.get(key, pd.DataFrame())
+    modelled = {quantity_name(str(name), logged): name for name in values}
+    columns = {}
+    for name in names:
+        if name in modelled:
+            by_trial = values[modelled[name]].to_dict()
+            cells = [by_trial.get(event.get("trial")) for event in events]
+        else:
+            cells = [event.get(name) for event in events]
+        columns[name] = np.fromiter((np.nan if cell is None else cell for cell in cells), object)
+    return columns
+
+
+def quantity_name(name: str, logged: Collection[str]) -> str:
+    return f"model_{name}" if name in logged else name
 
 
 def _medians(model: Model, series: pd.DataFrame, estimates: pd.DataFrame) -> Array:

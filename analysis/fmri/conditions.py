@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from trialrig.analysis.fmri.volumes import imaging_of
+from trialrig.analysis.fmri.volumes import Imaging, imaging_of
 from trialrig.analysis.models.priors import Array
-from trialrig.analysis.regressors import EVENT_COLUMNS, Quantities, events_with
+from trialrig.analysis.regressors import EVENT_COLUMNS, Quantities, event_columns, quantity_name
 from trialrig.config.analysis.fmri import Event, Glm
 from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.study.files import MISSING
 
 MOST_REGRESSORS = 400
+_TIMES = ("onset", "duration", "response_time")
 
 
 class Condition(NamedTuple):
@@ -70,16 +70,21 @@ def scans_of(glm: Glm, runs: Sequence[Run], quantities_for: Callable[[Glm], Quan
     """`runs` are of one task. `quantities_for` is called only if the GLM reads more than was logged."""
     quantities = quantities_for(glm) if needs_model(glm, runs) else {}
     logged = _logged(runs)
-    modelled = next(iter(quantities.values()), pd.DataFrame())
-    known = sorted(logged | {f"model_{name}" if name in logged else str(name) for name in modelled})
+    known = sorted(
+        logged | {quantity_name(str(name), logged) for name in next(iter(quantities.values()), ())}
+    )
     for name in sorted(_columns_read(glm) - set(known)):
         raise InputError(f"It names an {unknown('column or model quantity', name, known)}")
     for event in events_of(glm).values():
+        if "value" in map(_source, event.modulators):
+            raise InputError(
+                "The modulator 'value' would be the marker's code. A model's own is 'model_value'."
+            )
         for column, wanted in event.where.items():
             levels = runs[0].columns.get(column, {}).get("levels")
             for value in set(map(_text, wanted)) - {*map(_text, levels), MISSING} if levels else ():
                 raise InputError(f"It names an {unknown(f'value of {column}', value, levels or ())}")
-    scans = [_scan(glm, run, events_with(run, quantities)) for run in runs]
+    scans = [_scan(glm, run, quantities) for run in runs]
     if (count := len(regressors_of(glm, scans))) > MOST_REGRESSORS:
         raise InputError(
             f"It has {count} regressors, and the limit is {MOST_REGRESSORS}. `by` makes a condition of each "
@@ -114,16 +119,15 @@ def _source(modulator: str) -> str:
     return modulator[4:-1].strip() if re.fullmatch(r"abs\(.+\)", modulator) else modulator
 
 
-def _scan(glm: Glm, run: Run, events: pd.DataFrame) -> Scan:
-    tr_s, (zero_s, end_s, _) = run.header["protocol"]["scanner"]["tr_s"], imaging_of(run)
-    absent = np.full(len(events), np.nan)
-    names = {*EVENT_COLUMNS, *_columns_read(glm)}
-    columns = {name: events[name].to_numpy() if name in events else absent for name in names}
-    columns["onset"] = columns["onset"] + zero_s
+def _scan(glm: Glm, run: Run, quantities: Quantities) -> Scan:
+    imaging = imaging_of(run)
+    columns = event_columns(run, {*_TIMES, "trial_type", *_columns_read(glm)}, quantities)
+    columns |= {name: columns[name].astype(float) for name in _TIMES}
+    columns["onset"] += imaging.zero_s
     conditions = [
         condition
         for name, event in events_of(glm).items()
-        for condition in _conditions(name, event, columns, end_s)
+        for condition in _conditions(name, event, columns, imaging)
     ]
     taken = set()
     for name in (name for condition in conditions for name in condition.regressors()):
@@ -131,13 +135,13 @@ def _scan(glm: Glm, run: Run, events: pd.DataFrame) -> Scan:
         if name.casefold() in taken:
             raise InputError(f"Two of its regressors would have the name '{name}'.")
         taken.add(name.casefold())
-    return Scan(run, tr_s, round(end_s / tr_s), conditions)
+    return Scan(run, run.header["protocol"]["scanner"]["tr_s"], imaging.volumes, conditions)
 
 
-def _conditions(name: str, event: Event, columns: Mapping[str, Any], end_s: float) -> Iterator[Condition]:
-    onsets_s, shown_s, rts_s = (columns[key].astype(float) for key in ("onset", "duration", "response_time"))
+def _conditions(name: str, event: Event, columns: Mapping[str, Any], imaging: Imaging) -> Iterator[Condition]:
+    onsets_s, shown_s, rts_s = (columns[key] for key in _TIMES)
     # A screen has no duration if the session broke off during it.
-    shown_s = np.where(np.isnan(shown_s), end_s - onsets_s, shown_s)
+    shown_s = np.where(np.isnan(shown_s), imaging.end_s - onsets_s, shown_s)
     if isinstance(event.duration_s, str):
         durations_s = shown_s if event.duration_s == "shown" else np.where(np.isnan(rts_s), shown_s, rts_s)
     else:
@@ -146,8 +150,9 @@ def _conditions(name: str, event: Event, columns: Mapping[str, Any], end_s: floa
         onsets_s = onsets_s + rts_s
     screens = event.screen or [name]
     kept = np.array([screen in screens for screen in columns["trial_type"]], bool)
-    # The task goes on for a moment after a scanner stops, and those events were not imaged.
-    rows = np.flatnonzero(kept & (onsets_s >= 0) & (onsets_s < end_s)).tolist()
+    # The task goes on for a moment after a scanner stops, and those events were not imaged. If it began a
+    # volume early, the response to its first events was.
+    rows = np.flatnonzero(kept & (onsets_s >= min(imaging.zero_s, 0)) & (onsets_s < imaging.end_s)).tolist()
     for column, values in event.where.items():
         wanted = set(map(_text, values))
         rows = [row for row in rows if _text(columns[column][row]) in wanted]

@@ -37,7 +37,7 @@ def glms_for(runs: Sequence[Run], wishes: Analysis, quantities: Collection[str])
         events[name] = Event(screen=merged, duration_s="shown", modulators=modulators)
     if any(run.of_type("shock") for run in runs):
         events["shock"] = Event(screen=["shock", "shock_uncertain"])
-    return {"screens": Glm(events=events)} if events else {}
+    return {"screens": Glm(events=events)} if events and "screens" not in wishes.fmri else {}
 
 
 def unseen_screens(name: str, glm: Glm, runs: Sequence[Run]) -> list[str]:

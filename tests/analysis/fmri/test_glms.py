@@ -131,6 +131,7 @@ def test_logged_columns_need_no_model_and_the_excluded_get_no_files(tmp_path, re
     [
         ({"events": {"reward": {"modulators": "prediction_eror"}}}, "prediction_error"),
         ({"events": {"reward": {"modulators": "side"}}}, "'side' is not a number"),
+        ({"events": {"reward": {"modulators": "value"}}}, "marker's code"),
         ({"events": {"reward": {"where": {"side": "lft"}}}}, "value of side"),
         (
             {"events": {"reward": {"modulators": "chosen_value"}}, "model": "reversal.ewa"},
@@ -176,7 +177,7 @@ def test_a_lab_s_own_task_gets_its_screens_or_what_it_states(tmp_path, write):
         (True, 1, ("lose", 9), 0, None),
         # The task starts at the fifth pulse that it hears, which is then a volume late or early.
         (True, 1, ("lose", 2), 2, "moved to the first volume kept.*run-1 .[+]2.00 s"),
-        (True, 1, ("double", 2), 8, "moved to the first volume kept.*run-1 .-2.00 s"),
+        (True, 1, ("double", 2), -2, "moved to the first volume kept.*run-1 .-2.00 s"),
         (True, 4, ("lose", 2), 0, "may be off by a volume"),
         (False, 1, ("lose", 1), 0, "may be off by a volume"),
     ],
@@ -197,6 +198,20 @@ def test_onsets_count_from_the_first_volume_kept(
     assert [bool(re.search(warning, said)) for said in section.warnings] == [True] * bool(warning)
     (run,) = section.parts[-1].rows.itertuples()
     assert run.zero_in_doubt or run.volumes == 40
+
+
+def test_volumes_are_counted_rightly_from_polled_pulses_of_a_slightly_longer_tr(tmp_path, write):
+    plan = plan_from(
+        "scanner: {tr_s: 0.2, volumes: 400}\n"
+        f"steps: {{faces: {{task: '{write('faces.py', OWN_TASK).as_posix()}', scanner: true}}}}"
+    )
+    records = simulate_session(plan, {})
+    pulses = [record for record in records if record["type"] == "pulse"]
+    # The TR is 202 ms, and the box is polled every 8 ms.
+    for number, pulse in enumerate(pulses):
+        pulse["t_ns"] = pulses[0]["t_ns"] + number * 202 // 8 * 8_000_000
+    (run,) = run_part(tmp_path, [RecordedSession([[plan.header(1), *records]])]).parts[-1].rows.itertuples()
+    assert (run.volumes, run.zero_in_doubt) == (400, 0)
 
 
 def test_another_shipped_task_gets_its_model_s_prediction_error(tmp_path):
