@@ -43,7 +43,11 @@ def check_task(study: StudyData, task: str) -> pd.DataFrame:
     if task == "spaceship":
         table["position_sd"] = trials["position"].astype(float).groupby(people).std()
     if task == "wheel":
-        shocks = trials[["shocks_due", "shocks_delivered"]].astype(float).groupby(people).sum()
+        # A step with its shocks switched off counts them all the same, and promises none.
+        promised = pd.MultiIndex.from_frame(trials[["participant", "session", "step"]]).isin(
+            [(*one.who, run.step) for one in study.sessions for run in one.runs if run.settings.get("shocks")]
+        )
+        shocks = trials.loc[promised, ["shocks_due", "shocks_delivered"]].astype(float).groupby(people).sum()
         table["undelivered_share"] = 1 - shocks["shocks_delivered"] / shocks["shocks_due"]
     return table.rename_axis("participant")
 

@@ -107,6 +107,14 @@ def test_the_wheel_leaves_out_someone_whose_stimulator_failed(tmp_path):
     assert found.excluded == {"wheel": {"sim002"}}
 
 
+def test_a_wheel_with_its_shocks_switched_off_leaves_out_nobody(write, tmp_path):
+    protocol = write("p.yaml", "steps: {wheel: {task: wheel, shocks: false, blocks: 1, max_correlation: 1}}")
+    simulate(protocol, tmp_path / "study", 1, seed=1)
+    assert screened(read_study(Study(tmp_path / "study")), max_undelivered_share=0.5).excluded == {
+        "wheel": set()
+    }
+
+
 def test_a_step_that_meets_its_time_limit_is_finished(write, tmp_path):
     simulate(
         write("p.yaml", "steps: {r: {task: reversal, max_duration_s: 30}}"), tmp_path / "study", 1, seed=1
