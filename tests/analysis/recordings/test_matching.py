@@ -114,6 +114,24 @@ def test_a_rest_alone_must_agree_in_every_marker():
     assert matched(played(), theirs.samples, theirs.codes).objection
 
 
+def test_test_markers_before_a_pause_of_the_amplifier_belong_to_no_run_and_place_nothing(tmp_path):
+    header, *records = played().parts[0]
+    at, first = next(pair for pair in enumerate(records) if pair[1].get("name") == "test")
+    # The operator asked for the test marker again and again.
+    again = [first | {"t_ns": first["t_ns"] - (20 + count**2) * 10**9} for count in range(15, 0, -1)]
+    session = RecordedSession([[header, *records[:at], *again, *records[at:]]])
+    whole = take([*((each["t_ns"], each["code"]) for each in again), *markers_of(session.runs)], 512.0)
+    found = matched(session, whole.samples - 10 * 512 * (whole.codes != 255), whole.codes)
+
+    events = events_of(found, tmp_path).dropna(subset="marker")
+    assert events["onset"].to_numpy() == pytest.approx(
+        whole.seconds(onsets_ns(session.runs)) - 10, abs=1 / 512
+    )
+    summary = summarise(found)
+    assert len(summary.clocks) == 1
+    assert [each.code for each in summary.unmatched if each.fault == "extra"] == [255] * 15
+
+
 def test_an_amplifier_paused_between_runs_and_within_one_places_no_event_wrongly(tmp_path):
     whole = take(markers_of(played().runs), 512.0, drift_ppm=50)
     true_s, samples = whole.seconds(onsets_ns(played().runs)), whole.samples.copy()
