@@ -58,11 +58,11 @@ def _pieces(value: Any) -> Iterator[bytes]:
         yield f"{value.dtype.str}{value.shape}".encode()
         yield value.tobytes()
     elif isinstance(value, pd.DataFrame):
-        yield from _pieces([value.index, *value.items()])
+        yield from _pieces([value.index, value.columns, *(column.to_numpy() for _, column in value.items())])
     elif isinstance(value, pd.Series):
-        yield from _pieces([value.index, value.to_numpy()])
+        yield from _pieces([value.name, value.index, value.to_numpy()])
     elif isinstance(value, pd.Index):
-        yield from _pieces(value.to_numpy())
+        yield from _pieces([list(value.names), value.to_numpy()])
     elif isinstance(value, Mapping):
         yield from _pieces(list(value.items()))
     elif isinstance(value, Set):

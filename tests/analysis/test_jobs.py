@@ -15,6 +15,7 @@ from support.studies import read_tsv
 from trialrig.analysis import pipeline, separate_fits
 from trialrig.analysis.cache import Cache
 from trialrig.analysis.cluster import workers_for
+from trialrig.analysis.digests import digest
 from trialrig.analysis.jobs import Job, Jobs
 from trialrig.config.errors import InputError
 from trialrig.launcher.simulating import simulate
@@ -207,6 +208,13 @@ def test_one_bad_job_leaves_the_others_and_a_file_counts_by_its_content(write, t
         good, empty, absent = jobs.run("Sizing", size_of, [Job("../up", (file,)) for file in files])
         assert good["size"] == len(content) and str(empty) == "b is empty." and "Cannot read" in str(absent)
     assert all(file.parents[1].name == ".cache" for file in tmp_path.rglob("*.npz"))
+
+
+def test_work_on_a_renamed_score_or_factor_is_other_work():
+    score = pd.Series([1.0, 2.0], name="worry")
+    cells = pd.DataFrame({"a": score, "b": score}).rename_axis(columns="block")
+    assert digest(score) == digest(score.copy()) != digest(score.rename("fear"))
+    assert digest(cells) == digest(cells.copy()) != digest(cells.rename_axis(columns="risk"))
 
 
 def test_a_second_analysis_does_nothing_until_the_study_or_its_results_change(tmp_path):
