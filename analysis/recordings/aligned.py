@@ -16,6 +16,8 @@ class AlignedRecording:
     who: SessionId
     # eeg or meg
     kind: str
+    # Without, it is an ECG's own file.
+    of_the_brain: bool
     # Give this one to `reading.open_filed`.
     file: Path
     # Every file that opening it reads.

@@ -70,7 +70,9 @@ class Filed(BaseModel):
         file = self.file(root)
         sidecars = (sidecar(file, "channels.tsv"), *sorted(file.parent.glob("*_electrodes.tsv")))
         files = (*files_of(file), *filter(Path.is_file, sidecars))
-        return AlignedRecording(self.who, self.kind, file, files, sidecar(file, "events.tsv"))
+        return AlignedRecording(
+            self.who, self.kind, self.of_the_brain, file, files, sidecar(file, "events.tsv")
+        )
 
     def save(self, root: Path) -> None:
         folder = root / "sourcedata" / f"sub-{self.participant}" / f"ses-{self.session}"

@@ -42,6 +42,11 @@ def listed(names: Iterable[object], most: int = 100) -> str:
     return " and ".join(filter(None, (", ".join(texts[:-1]), *texts[-1:])))
 
 
+def some_of(names: Iterable[object]) -> str:
+    """The first few of the different names."""
+    return listed(dict.fromkeys(names), most=5)
+
+
 def column_texts(name: str, values: pd.Series) -> tuple[list[str], bool]:
     """A column's cells, and whether they are numbers."""
     known = values.dropna().tolist()

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from trialrig.analysis.report.numbers import counted, number
+from trialrig.analysis.report.numbers import counted, number, some_of
 from trialrig.analysis.report.sections import Plot, Section, Table
 from trialrig.analysis.statistics import plots
 from trialrig.analysis.statistics.anova import ANOVA, BY, GROUP, SEPARATE, factors_of
@@ -27,7 +27,6 @@ from trialrig.analysis.statistics.wording import (
     adjusted_for,
     corrected,
     interval,
-    listed,
     not_done,
     probability,
 )
@@ -104,7 +103,7 @@ def group_section(title: str, name: str, measures: Sequence[Measure], sample: Sa
         section.findings += [_finding(row, measures[row["position"]]) for row in hits]
         if len(part) and not hits and (family == BETWEEN or groups is None):
             section.findings.append(_nothing(family, part))
-    section.parts += [_sizes(groups)] if groups is not None else []
+    section.parts += [_sizes(groups, measures)] if groups is not None else []
     order = dict.fromkeys(position for part in families.values() for position in part["position"])
     figure = plots.group_means([measures[position] for position in list(order)[:_PLOTTED]], groups)
     caption = (
@@ -127,7 +126,7 @@ def group_section(title: str, name: str, measures: Sequence[Measure], sample: Sa
             section.parts.append(Table(name, part, _COLUMNS, caption, shown, excerpt=True))
     section.parts += [Table(f"{name}_means", _means(measures, groups), _COLUMNS, ""), *failures]
     if gaps := [m.label for m in measures if len(m.cells.dropna()) < len(m.cells)]:
-        section.parts.append(f"People who lack a cell are left out of the tests of {listed(gaps)}.")
+        section.parts.append(f"People who lack a cell are left out of the tests of {some_of(gaps)}.")
     _add_methods(section, tests, sample)
     return section
 
@@ -152,15 +151,15 @@ def _nothing(family: str, tests: pd.DataFrame) -> str:
     alike = tests[tests["bf10"] < 1 / 3]
     return (
         sentence
-        + f" The evidence favours no difference (BF01 above 3) in {listed(alike['label'])}."
+        + f" The evidence favours no difference (BF01 above 3) in {some_of(alike['label'])}."
         * bool(len(alike))
     )
 
 
-def _sizes(groups: pd.Series) -> str:
-    return (
-        f"Groups: {', '.join(f'{name} ({size:,})' for name, size in sorted(groups.value_counts().items()))}."
-    )
+def _sizes(groups: pd.Series, measures: Sequence[Measure]) -> str:
+    measured = {who for measure in measures for who in measure.means.index.tolist()}
+    sizes = groups[groups.index.isin(measured)].value_counts()
+    return f"Groups: {', '.join(f'{name} ({size:,})' for name, size in sorted(sizes.items()))}."
 
 
 def _means(measures: Sequence[Measure], groups: pd.Series | None) -> pd.DataFrame:

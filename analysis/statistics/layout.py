@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from trialrig.analysis.readers.scores import ID_HEADINGS, by_person, ids_of, leave_out, read_scores, typed
+from trialrig.analysis.report.numbers import some_of
 from trialrig.analysis.statistics.anova import GROUP
 from trialrig.analysis.statistics.inputs import Measure, cells_of
 from trialrig.analysis.statistics.scales import keyed, scale_scores
-from trialrig.analysis.statistics.wording import listed
 from trialrig.config.analysis import Analysis
 from trialrig.config.analysis.statistics import SYMPTOMS, Split
 from trialrig.config.delimited import Table, find_columns
@@ -66,7 +66,7 @@ def read_layout(file: Path, layout: Layout, wishes: Analysis) -> Scores:
     if layout.measures and len(repeats := rows[rows.duplicated()]):
         left_out.append(
             f"{file}, line {repeats.index[0]}: rows of one person and cell are averaged, for "
-            f"{listed(repeats['participant'])}. If they differ in a factor, name it with --within."
+            f"{some_of(repeats['participant'])}. If they differ in a factor, name it with --within."
         )
     taken = {role for name in (*known, *keys) for role in _roles(table, name)}
     measures = []

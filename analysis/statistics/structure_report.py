@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from trialrig.analysis.report.numbers import counted, number
+from trialrig.analysis.report.numbers import counted, number, some_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
 from trialrig.analysis.statistics import plots
 from trialrig.analysis.statistics.confirmatory import SALIENT, explore_and_confirm
@@ -19,7 +19,7 @@ from trialrig.analysis.statistics.factors import (
 )
 from trialrig.analysis.statistics.inputs import Sample
 from trialrig.analysis.statistics.pls import FOLDS, cross_validated_pls, pls_loadings
-from trialrig.analysis.statistics.wording import COLUMNS, listed, probability
+from trialrig.analysis.statistics.wording import COLUMNS, probability
 from trialrig.config.errors import InputError
 
 _ALPHA, _STRONGEST = 0.05, 4
@@ -66,7 +66,7 @@ def add_item_factors(section: Section, items: pd.DataFrame, sample: Sample) -> p
     """Return each person's factor scores, if there are factors."""
     settings, whole = sample.wishes.statistics, items.dropna()
     if len(whole) > items.shape[1] and (same := [name for name in whole if not varies(whole[name])]):
-        section.parts.append(f"Left out because everyone gave the same answer: {listed(same)}.")
+        section.parts.append(f"Left out because everyone gave the same answer: {some_of(same)}.")
         whole = whole.drop(columns=same)
     parallel = parallel_analysis(whole, seed=settings.seed)
     elbow = cng(parallel.eigenvalues) if whole.shape[1] >= 6 else None
@@ -98,7 +98,7 @@ def add_item_factors(section: Section, items: pd.DataFrame, sample: Sample) -> p
         return None
     for factor, loadings in found.loadings.items():
         strongest = loadings[loadings.abs().nlargest(_STRONGEST).index]
-        named = listed(f"{name} ({number(value, 2)})" for name, value in strongest.items())
+        named = some_of(f"{name} ({number(value, 2)})" for name, value in strongest.items())
         section.parts.append(f"{factor} loads most on {named}.")
     table = _long(found.loadings)
     pairs = _long(found.correlations).set_axis(["factor", "other_factor", "r"], axis=1)
@@ -113,7 +113,7 @@ def add_item_factors(section: Section, items: pd.DataFrame, sample: Sample) -> p
     ]
     if len(heywood := found.uniqueness.index[found.uniqueness <= LEAST_UNIQUENESS]):
         section.warnings.append(
-            f"The item factors explain all of {listed(heywood)}, a Heywood case. Try fewer."
+            f"The item factors explain all of {some_of(heywood)}, a Heywood case. Try fewer."
         )
     elif not found.converged:
         section.warnings.append("The item factors did not converge. Try fewer.")
@@ -155,7 +155,7 @@ def add_confirmed_factors(section: Section, name: str, table: pd.DataFrame, samp
     section.libraries += ["scikit-learn", "statsmodels"]
     if not (sound := {count: model for count, model in models.items() if model.fit.status == "ok"}):
         section.findings.append(
-            f"No factor model of the {name} held among those held out: {listed(fits['status'])}."
+            f"No factor model of the {name} held among those held out: {some_of(fits['status'])}."
         )
         return
     count, best = min(sound.items(), key=lambda pair: pair[1].fit.bic)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from trialrig.analysis.report.numbers import counted, number
+from trialrig.analysis.report.numbers import counted, number, some_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
 from trialrig.analysis.statistics import plots
 from trialrig.analysis.statistics.anova import GROUP
@@ -18,7 +18,6 @@ from trialrig.analysis.statistics.wording import (
     adjusted_for,
     corrected,
     interval,
-    listed,
     not_done,
     probability,
 )
@@ -35,7 +34,7 @@ _COLUMNS = COLUMNS | {
     "predictor": "The symptom score, or the groups.",
     "entered": "singly, or jointly with the other symptoms of its set.",
     "slope": "Standard deviations of the measure for one of the predictor: the posterior mean.",
-    "term": "The coefficient. A factor's levels are compared with its reference level, at which the other terms hold.",
+    "term": "The coefficient: a slope, or a level minus its factor's last. It is averaged over the other factors.",
     "estimate": "In the measure's units. A score is in standard deviations.",
 }
 _INTERVAL = {"low_95": "95 % from", "high_95": "to"}
@@ -56,7 +55,7 @@ def add_reliability(section: Section, scales: Mapping[str, pd.DataFrame]) -> Non
         against = found.item_rest.index[found.item_rest < -2 / found.n**0.5]
         if found.n >= _FEWEST_TO_DOUBT and len(against):
             section.warnings.append(
-                f"In {name}, answers to {listed(against)} go against the rest. Check the key."
+                f"In {name}, answers to {some_of(against)} go against the rest. Check the key."
             )
         elif found.n >= _FEWEST_TO_DOUBT and found.alpha < _LOW_ALPHA:
             section.warnings.append(
@@ -120,12 +119,12 @@ def add_regressions(
             f"{label} is {'higher' if row['slope'] > 0 else 'lower'} with higher {row['predictor']}: standardised "
             f"slope {interval(row['slope'], row['low_95'], row['high_95'])}, n = {row['n']:,}, corrected "
             f"{probability('q', row['q'])}."
-            + f" It also goes with {listed(others)}." * bool(len(others))
+            + f" It also goes with {some_of(others)}." * bool(len(others))
             + f" {by_label[str(label)].caveat}".rstrip()
         )
     if not alone["significant"].any():
         section.findings.append(
-            f"No measure goes with {listed(alone['predictor'])} after correction for {counted(len(alone), 'test')}."
+            f"No measure goes with {some_of(alone['predictor'])} after correction for {counted(len(alone), 'test')}."
         )
     closest = ranked["predictor"].unique()[:_PLOTTED]
     panes = {name: alone[alone["predictor"] == name].set_index("label") for name in closest}
@@ -183,7 +182,10 @@ def add_mixed_models(
             tables.append(pd.DataFrame({**about, **table, "label": measure.label}))
     if tables:
         tests = pd.concat(tables, ignore_index=True)
-        of_predictor = pd.Series(map(str.startswith, tests["term"], tests["predictor"], strict=True))
+        # With the space, a score `age` is no part of a factor `agent`.
+        of_predictor = pd.Series(
+            map(str.startswith, tests["term"] + " ", tests["predictor"] + " ", strict=True)
+        )
         tests = corrected(tests, of_predictor).sort_values("p", kind="stable")
         for label, hits in tests[tests["significant"] & of_predictor[tests.index]].groupby(
             "label", sort=False
@@ -208,7 +210,7 @@ def add_mixed_models(
             Table(name, tests, _COLUMNS, caption, shown | _INTERVAL | {"p": "p", "q": "q"}, excerpt=True),
         ]
         section.methods.append(
-            f"Linear mixed models crossed {listed(tests['predictor'])} with the cells of each measure"
+            f"Linear mixed models crossed {some_of(tests['predictor'])} with the cells of each measure"
             f"{adjusted_for(sample.covariates)}. They had a random intercept for each person, were fitted by REML, "
             f"and have jackknife errors over people. "
             f"The predictor's terms and the others were corrected apart, by {CORRECTION}."

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from trialrig.analysis.report import numbers
-from trialrig.analysis.report.numbers import number
+from trialrig.analysis.report.numbers import number, some_of
 from trialrig.analysis.statistics.effects import FDR, adaptive_fdr
 
 BENJAMINI = (
@@ -25,7 +24,6 @@ COLUMNS = {
     "significant": f"1 if q is at most {FDR:g}.",
     "p_fdr": "The largest significant p value in this test's family.",
 }
-_NAMED = 5
 
 
 def corrected(tests: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
@@ -46,17 +44,12 @@ def interval(estimate: float, low: float, high: float, decimals: int | None = 2)
     return f"{number(estimate, decimals)} [{number(low, decimals)}, {number(high, decimals)}]"
 
 
-def listed(names: Iterable[object]) -> str:
-    """The first few of the different names."""
-    return numbers.listed(dict.fromkeys(names), _NAMED)
-
-
 def not_done(what: str, failures: Iterable[tuple[str, Exception]]) -> list[str]:
     """One sentence for each reason."""
     by_reason = defaultdict(list)
     for name, failure in failures:
         by_reason[str(failure)].append(name)
-    return [f"{what} for {listed(names)}: {reason}" for reason, names in by_reason.items()]
+    return [f"{what} for {some_of(names)}: {reason}" for reason, names in by_reason.items()]
 
 
 def adjusted_for(covariates: pd.DataFrame | None) -> str:

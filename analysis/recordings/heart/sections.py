@@ -1,5 +1,6 @@
 """Heart-rate variability in the report: by block against rest, and between groups."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,7 +13,8 @@ from trialrig.analysis.recordings.aligned import AlignedRecording, read_events, 
 from trialrig.analysis.recordings.heart.beats import beats_of
 from trialrig.analysis.recordings.heart.quality import Trace, quality_figure
 from trialrig.analysis.recordings.heart.variability import Intervals, block_spans, intervals, measure
-from trialrig.analysis.report.numbers import counted
+from trialrig.analysis.report.numbers import counted, some_of
+from trialrig.analysis.report.references import cited_in
 from trialrig.analysis.report.sections import Plot, Section, Table
 from trialrig.analysis.statistics.study import compare_groups
 from trialrig.config.analysis.heart import Heart
@@ -66,30 +68,35 @@ def sections(batch: Batch, recordings: Sequence[AlignedRecording]) -> list[Secti
     wishes = {who: heart for who, session in sessions.items() if (heart := _wishes(batch, session))}
     if not (recordings := [recording for recording in recordings if recording.who in wishes]):
         return []
+    # Where two recordings hold the same trials, an ECG's own file counts, and the other does not.
+    recordings = sorted(recordings, key=lambda each: each.of_the_brain)
+    covered: dict[SessionId, set[tuple[str, int, float]]] = defaultdict(set)
     jobs = [Job(each.who.participant, (each.files, wishes[each.who].channels)) for each in recordings]
     section, traces = Section(TITLE), []
-    blocks: dict[SessionId, _Blocks] = {}
-    failures: dict[str, list[AlignedRecording]] = {}
+    blocks: dict[SessionId, _Blocks] = defaultdict(lambda: defaultdict(list))
+    failures: dict[str, list[SessionId]] = defaultdict(list)
     for recording, beats in zip(recordings, batch.jobs.run("Heartbeats", beats_of, jobs, 0.5), strict=True):
-        if isinstance(beats, InputError):
-            failures.setdefault(str(beats), []).append(recording)
+        who = recording.who
+        events = without_discarded(read_events(recording.events_file), sessions[who]).dropna(subset="trial")
+        trials = pd.MultiIndex.from_frame(events[["step", "run", "trial"]])
+        if not (spans := list(block_spans(events[~trials.isin(covered[who])]))):
             continue
-        series = intervals(beats["peaks_s"], beats["likeness"], wishes[recording.who].ectopic_beats == "drop")
+        if isinstance(beats, InputError):
+            failures[str(beats)].append(who)
+            continue
+        covered[who].update(trials)
+        series = intervals(beats["peaks_s"], beats["likeness"], wishes[who].ectopic_beats == "drop")
         traces.append(Trace(recording.file.stem, beats["shape"], bool(beats["inverted"]), series, []))
-        theirs: _Blocks = {}
-        events = without_discarded(read_events(recording.events_file), sessions[recording.who])
-        for task, step, block, start_s, end_s in block_spans(events):
-            theirs.setdefault((task, step, block), []).append(
-                (series.within(start_s, end_s), end_s - start_s)
-            )
+        for task, step, block, start_s, end_s in spans:
+            blocks[who][task, step, block].append((series.within(start_s, end_s), end_s - start_s))
             traces[-1].spans.append((step if task == "rest" else f"{step} {block}", start_s, end_s))
-        for key, pieces in theirs.items():
-            blocks.setdefault(recording.who, {}).setdefault(key, []).extend(pieces)
     for cause, failed in failures.items():
-        names = ", ".join(recording.file.name for recording in failed[:3])
-        names += f" and {len(failed) - 3} more" * (len(failed) > 3)
-        section.warnings.append(f"No heart-rate variability from {names}. {cause}")
-    rows = [row for who in blocks for row in _rows(sessions[who], blocks[who], wishes[who], section.warnings)]
+        section.warnings.append(f"No heart-rate variability from the recording of {some_of(failed)}. {cause}")
+    rows = [
+        row
+        for who in sorted(blocks)
+        for row in _rows(sessions[who], blocks[who], wishes[who], section.warnings)
+    ]
     table = pd.DataFrame(rows, columns=list(_COLUMNS))
     if rows:
         _present(section, table, traces)
@@ -141,7 +148,8 @@ def _present(section: Section, table: pd.DataFrame, traces: Sequence[Trace]) -> 
     for number, first in enumerate(range(0, len(traces), _TRACES_PER_PLOT), 1):
         figure = quality_figure(traces[first : first + _TRACES_PER_PLOT])
         section.parts.append(Plot(f"ecg-quality-{number}", figure, caption))
-    section.methods, section.references, section.libraries = [_METHODS], [_NEUROKIT], ["neurokit2", "scipy"]
+    section.methods, section.references = [_METHODS], [_NEUROKIT, *cited_in([_METHODS])]
+    section.libraries = ["neurokit2"]
 
 
 def _group_tests(batch: Batch, table: pd.DataFrame) -> Iterator[Section]:

@@ -64,11 +64,8 @@ def _views(comparisons: Sequence[Comparison]) -> list[View]:
         for cluster in sorted(strongest, key=lambda cluster: cluster.times_s):
             views.append(View(comparison, cluster, f"{name}\ncluster, p = {cluster.p_corrected:.2g}", effect))
         if not strongest:
-            views.append(
-                View(
-                    comparison, None, f"{name}\n{'no cluster' if comparison.tests else 'not tested'}", effect
-                )
-            )
+            verdict = "no significant cluster" if comparison.tests else "not tested"
+            views.append(View(comparison, None, f"{name}\n{verdict}", effect))
     return views
 
 
@@ -233,7 +230,8 @@ class Drawing:
             values,
             flattened(self._info),
             sphere=1.0,
-            extrapolate="head",
+            # Far from any sensor, the interpolation invents peaks of its own.
+            extrapolate="local",
             axes=axis,
             show=False,
             cmap=_SCALE if signed else "viridis",

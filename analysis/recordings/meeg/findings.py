@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from trialrig.analysis.cache import Arrays
-from trialrig.analysis.recordings.meeg.comparisons import ALPHA, MIN_GROUP, Cluster, Comparison
+from trialrig.analysis.recordings.meeg.comparisons import ALPHA, EVERYONE, MIN_GROUP, Cluster, Comparison
 from trialrig.analysis.recordings.meeg.figures import extent
-from trialrig.analysis.recordings.meeg.removal import listed
-from trialrig.analysis.report.numbers import counted
+from trialrig.analysis.report.numbers import counted, some_of
 from trialrig.analysis.report.sections import Table
 from trialrig.config.analysis.meeg import Meeg
 
@@ -111,7 +110,7 @@ def cluster_tables(comparisons: Sequence[Comparison], channels: Sequence[str], k
     ]
 
 
-def sentences(comparisons: Sequence[Comparison], channels: Sequence[str], kind: str, tests: int) -> list[str]:
+def sentences(comparisons: Sequence[Comparison], channels: Sequence[str], tests: int) -> list[str]:
     found = [
         (comparison, cluster)
         for comparison in comparisons
@@ -120,7 +119,7 @@ def sentences(comparisons: Sequence[Comparison], channels: Sequence[str], kind: 
         if cluster.significant
     ]
     if not found:
-        return [f"{kind.upper()}: none of {counted(tests, 'cluster test')} found an effect."] if tests else []
+        return [f"None of {counted(tests, 'cluster test')} found an effect."] if tests else []
     told = []
     for comparison, cluster in sorted(found, key=lambda pair: (pair[1].p, -abs(pair[1].mass))):
         measure, (first, *second) = comparison.measure, comparison.groups
@@ -128,10 +127,11 @@ def sentences(comparisons: Sequence[Comparison], channels: Sequence[str], kind: 
         claim = f"{'higher' if cluster.mass > 0 else 'lower'} in {first} {against}"
         if not second:
             level = "baseline" if comparison.baseline_s else "zero"
-            claim = f"{'above' if cluster.mass > 0 else 'below'} {level} in {first}"
+            who = "the whole sample" if first == EVERYONE else first
+            claim = f"{'above' if cluster.mass > 0 else 'below'} {level} in {who}"
         subject = measure.label[0].lower() + measure.label[1:] + "," * ("," in measure.label)
         told.append(
-            f"{kind.upper()}: the {subject} was {claim} "
+            f"The {subject} was {claim} "
             f"(cluster at {extent(measure, cluster.times_s, cluster.frequencies_hz)}, "
             f"peaking at {channels[cluster.peak_channel]}; p = {cluster.p_corrected:.2g})."
         )
@@ -145,8 +145,8 @@ def scale_warnings(results: Mapping[str, Arrays], settings: Meeg) -> list[str]:
     )
     small = (spreads > 0) & (spreads < spreads.median() / _SMALL_SPREAD)
     return [
-        f"{settings.kind.upper()}: {name} varies over {_SMALL_SPREAD} times less than is usual in "
-        f"{listed(small.index[small[name]])}, whose slopes may swamp the others'. See the setting `standardise`."
+        f"{name} varies over {_SMALL_SPREAD} times less than is usual in "
+        f"{some_of(small.index[small[name]])}, whose slopes may swamp the others'. See the setting `standardise`."
         for name in small
         if small[name].any() and not settings.standardise
     ]
@@ -154,17 +154,17 @@ def scale_warnings(results: Mapping[str, Arrays], settings: Meeg) -> list[str]:
 
 def power_warnings(comparisons: Sequence[Comparison], tests: int, settings: Meeg) -> list[str]:
     """Silence from a test that could never speak must not be read as no effect."""
-    kind, factor = settings.kind.upper(), tests if settings.correct_across_tests else 1
+    factor = tests if settings.correct_across_tests else 1
     untested = dict.fromkeys(each.label for each in comparisons if not each.tests)
     hopeless = dict.fromkeys(
         each.label for each in comparisons if each.tests and each.least_p() * factor > ALPHA
     )
-    found = [f"{kind}: not tested, as a group needs {MIN_GROUP} participants: {'; '.join(untested)}."] * bool(
+    found = [f"Not tested, as a group needs {MIN_GROUP} participants: {'; '.join(untested)}."] * bool(
         untested
     )
     if hopeless:
         found.append(
-            f"{kind}: with {counted(tests, 'test')}, there are too few participants or permutations for a cluster "
+            f"With {counted(tests, 'test')}, there are too few participants or permutations for a cluster "
             f"to be significant in: {'; '.join(hopeless)}."
         )
     return found

@@ -1,16 +1,17 @@
 """Tables and warnings on what preprocessing removed, and on what it could not do."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
 from trialrig.analysis.cache import Arrays
 from trialrig.analysis.recordings.meeg.record import Entry
+from trialrig.analysis.report.numbers import some_of
 from trialrig.analysis.report.sections import Table
 from trialrig.config.analysis.meeg import Meeg
 
-_LOST, _LOST_WITH_BOTH_RULES, _NAMES_SHOWN = 0.1, 0.2, 6
+_LOST, _LOST_WITH_BOTH_RULES = 0.1, 0.2
 _STEPS = {
     "recording": "The file, or n/a for a step on all of the participant's files together.",
     "step": "The step of preprocessing or analysis, or the kind of thing removed.",
@@ -64,37 +65,29 @@ def tables(steps: pd.DataFrame, summary: pd.DataFrame, settings: Meeg) -> list[T
     ]
 
 
-def listed(people: Sequence[str]) -> str:
-    names = list(dict.fromkeys(people))
-    more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
-    return ", ".join(names[:_NAMES_SHOWN]) + more
-
-
-def warnings_of(steps: pd.DataFrame, summary: pd.DataFrame, settings: Meeg) -> list[str]:
-    kind, found = settings.kind.upper(), []
+def warnings_of(steps: pd.DataFrame, summary: pd.DataFrame) -> list[str]:
+    found = []
     for (step, detail), rows in steps[steps["action"] == "not done"].groupby(["step", "detail"], sort=False):
         if step == "recording":
-            found.append(f"{listed(rows['recording'])} is left out: {detail}.")
+            found.append(f"{some_of(rows['recording'])} is left out: {detail}.")
         else:
             who = (
                 "any participant"
                 if rows["participant"].nunique() == len(summary)
-                else listed(rows["participant"])
+                else some_of(rows["participant"])
             )
-            found.append(f"{kind}: no {step} for {who}: {detail}.")
+            found.append(f"No {step} for {who}: {detail}.")
     for step, key in (("reference", "reference"), ("notch", "line_hz")):
         ways = steps[steps["step"] == step].groupby("detail")["participant"]
         if ways.ngroups > 1:
-            told = "; ".join(f"{detail} for {listed(people)}" for detail, people in ways)
-            found.append(
-                f"{kind}: the {step} differs between recordings ({told}). Set `{key}` to make it one."
-            )
+            told = "; ".join(f"{detail} for {some_of(people)}" for detail, people in ways)
+            found.append(f"The {step} differs between recordings ({told}). Set `{key}` to make it one.")
     lost = summary[["rejected", "rejected_for_amplitude"]].div(summary["epochs"], axis=0)
     many = (lost["rejected"] > _LOST) | (lost["rejected_for_amplitude"] > _LOST_WITH_BOTH_RULES)
     if many.any():
         shares = lost["rejected_for_amplitude"][many]
-        told = listed(
+        told = some_of(
             [f"{who} ({share:.0%})" for who, share in zip(summary["participant"][many], shares, strict=True)]
         )
-        found.append(f"{kind}: many epochs were rejected for {told}. Look at these recordings.")
+        found.append(f"Many epochs were rejected for {told}. Look at these recordings.")
     return found

@@ -19,7 +19,9 @@ from trialrig.analysis.recordings.meeg.figures import Drawing
 from trialrig.analysis.recordings.meeg.measures import Measure, measures
 from trialrig.analysis.recordings.meeg.person import analyse_person
 from trialrig.analysis.recordings.meeg.sources import gather
+from trialrig.analysis.report.numbers import some_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
+from trialrig.analysis.statistics.grouping import groups_of, with_composites
 from trialrig.config.analysis import Analysis
 from trialrig.config.analysis.meeg import Eeg, Meeg, Meg
 from trialrig.config.errors import InputError, unknown
@@ -65,14 +67,14 @@ def sections(batch: Batch, recordings: Sequence[AlignedRecording]) -> list[Secti
         heart = batch.wishes.get(settings.task, Analysis()).heart
         if heart and not settings.ecg:
             settings = settings.model_copy(update={"ecg": heart.channels})
-        own = [recording for recording in recordings if recording.kind == default.kind]
+        own = [each for each in recordings if each.kind == default.kind and each.of_the_brain]
         if own and settings.analyse:
             section = Section(default.kind.upper(), libraries=["mne"])
             try:
                 with hushed():
                     _fill(section, batch, own, settings)
             except InputError as failure:
-                section.warnings.append(f"{section.title}: {failure}")
+                section.warnings.append(str(failure))
             found += [section] * bool(section.parts or section.warnings)
     return found
 
@@ -106,8 +108,8 @@ def _fill(section: Section, batch: Batch, recordings: Sequence[AlignedRecording]
     comparisons = [comparison for measure in measured for comparison in plan(measure, groups, settings)]
     tests = run_tests(comparisons, sensors.neighbours(info), settings, batch.jobs)
 
-    section.findings = findings.sentences(comparisons, names, settings.kind, tests)
-    section.warnings += removal.warnings_of(steps, summary, settings)
+    section.findings = findings.sentences(comparisons, names, tests)
+    section.warnings += removal.warnings_of(steps, summary)
     section.warnings += findings.scale_warnings(results, settings)
     section.warnings += findings.power_warnings(comparisons, tests, settings)
     section.parts += findings.cluster_tables(comparisons, names, settings.kind)
@@ -130,7 +132,7 @@ def _with_usual_sensors(results: Mapping[str, Arrays], section: Section) -> dict
     usual = Counter(tuple(result["channels"]) for result in results.values()).most_common(1)[0][0]
     kept = {who: result for who, result in results.items() if tuple(result["channels"]) == usual}
     for who in (who for who in results if who not in kept):
-        odd = removal.listed(sorted(set(usual) ^ set(results[who]["channels"])))
+        odd = some_of(sorted(set(usual) ^ set(results[who]["channels"])))
         section.warnings.append(
             f"The {section.title} of {who} is left out, as its sensors differ from the others': {odd}."
         )
@@ -138,14 +140,20 @@ def _with_usual_sensors(results: Mapping[str, Arrays], section: Section) -> dict
 
 
 def _groups(batch: Batch, people: Sequence[str], settings: Meeg, section: Section) -> dict[str, str]:
-    """In the order of the protocol's groups."""
-    known = batch.people.reindex(index=people, columns=["group"])["group"].dropna().astype(str)
+    """Those of the task's other statistics, in the order of the protocol's groups."""
+    wishes = batch.wishes[settings.task]
+    everyone = with_composites(
+        batch.people.reindex(batch.included(settings.task)), wishes.statistics.composites
+    )
+    try:
+        known = groups_of(everyone, wishes.groups).reindex(people).dropna()
+    except InputError as failure:
+        section.warnings.append(f"Groups are not compared, as {failure}")
+        known = pd.Series()
     if known.empty:
         return dict.fromkeys(people, EVERYONE)
     if without := [who for who in people if who not in known]:
-        section.warnings.append(
-            f"{section.title}: in no group, and so in no group's test: {removal.listed(without)}."
-        )
+        section.warnings.append(f"In no group, and so in no group's test: {some_of(without)}.")
     if settings.expect and known.nunique() > 1 and settings.expect.group not in set(known):
         raise InputError(
             f"`expect` in the {settings.kind} settings names an {unknown('group', settings.expect.group, set(known))}"

@@ -142,14 +142,25 @@ def test_analyse_picks_up_ecgs_and_finds_the_group_whose_variability_halves(tmp_
         common = rng.normal(0, 1e-3, len(ecg))
         info = mne.create_info(["EXG5", "EXG6" if number else "EXG7"], 128.0, "eeg")
         save(study.source_folder(session.who) / "x.bdf", ours, np.array([common, common + ecg]), info)
+        if number == 1:
+            # An EEG of the same session holds the same heart.
+            info = mne.create_info(["EXG5", "EXG6", "Cz"], 128.0, "eeg")
+            save(
+                study.source_folder(session.who) / "y.bdf",
+                ours,
+                np.array([common, common + ecg, common]),
+                info,
+            )
 
     report = analyse(study.root).read_text(encoding="utf-8")
-    assert "13 recordings lined up" in report
+    assert "14 recordings lined up" in report and "Groups: calm (6), tense (6)." in report
     assert "Its extra channels are: EXG5, EXG7" in report
     results = study.root / "derivatives" / "trialrig"
     blocks = read_tsv(results / "heart" / "blocks.tsv").query("task == 'volatile'")
     shares = blocks["participant"].map(groups).to_numpy()
     assert len(blocks) == 24
+    rests = read_tsv(results / "heart" / "blocks.tsv").query("task == 'rest'")
+    assert rests["intervals"].to_numpy() == pytest.approx([130 / 0.8] * 12, abs=2)
     assert blocks["hf_hrv_db"].to_numpy() == pytest.approx(20 * np.log10(shares), abs=0.3)
     assert blocks["hrv"].to_numpy() == pytest.approx((shares - 1) * 0.04 / 2**0.5 / 0.8, abs=0.001)
     tests = read_tsv(results / "heart" / "volatile.tsv").query("effect == 'group'")

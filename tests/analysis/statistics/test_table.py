@@ -96,6 +96,12 @@ def test_bad_values_are_named_and_users_text_stays_text(run, write, written, sco
     assert written("groups_means").set_index("group")["n"].to_dict() == {"'=1+1": 15, r"<b>$\x$": 14}
 
 
+def test_a_factor_whose_name_begins_as_a_score_s_is_no_finding_about_that_score(run, write, scores):
+    page = run(write("t.csv", scores.to_csv(index=False)), "--measure error_{agenda} --symptom age --mixed")
+    assert "the coefficient of group (" in page
+    assert "agenda (early − late)</td>" in page and "the coefficient of agenda" not in page
+
+
 def test_too_few_people_give_sentences(run, write, scores):
     options = "--measure error_{block} --symptom worry --mixed "
     options += "--items all=age,rate,worry --factors auto --pls --confirm"

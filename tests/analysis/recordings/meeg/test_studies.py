@@ -32,6 +32,7 @@ steps:
     fixation_s: {{kind: uniform, min_s: 0.4, max_s: 1.1}}
 analysis:
   models: volatile.hgf2
+  groups: {compared}
   {kind}:
     model: volatile.hgf2
     standardise: true
@@ -45,7 +46,7 @@ analysis:
 """
 
 
-def analysed(folder, kind, people, groups, bands, info, spoil=lambda who, data: data):
+def analysed(folder, kind, people, groups, bands, info, spoil=lambda who, data: data, compared="group"):
     """The beta effect is missing in the group `flat`."""
     (protocol := folder / "small.yaml").write_text(PROTOCOL.format(**locals()), encoding="utf-8")
     study, rng = Study(folder / "study"), np.random.default_rng(0)
@@ -69,6 +70,9 @@ def analysed(folder, kind, people, groups, bands, info, spoil=lambda who, data: 
         file = study.root / "sourcedata" / f"sub-{who.participant}" / f"ses-{who.session}" / name
         # Without its ECG, which would bring in the heart's analysis.
         save(file, made, spoil(who.participant, data)[:-1], mne.pick_info(info, range(len(data) - 1)))
+    (study.root / "phenotype").mkdir(exist_ok=True)
+    sites = "".join(f"sub-{who.participant}\tnorth\n" for who in study.sessions())
+    (study.root / "phenotype" / "site.tsv").write_text(f"participant_id\tname\n{sites}", encoding="utf-8")
     done = CliRunner().invoke(app, ["analyse", str(study.root)], catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return study.root / "derivatives" / "trialrig"
@@ -145,8 +149,8 @@ def test_eeg_effects_are_found_where_they_were_planted_and_only_in_the_group_tha
     assert (eeg / "figures/eeg_convolution_error_abs_epsilon2.svg").exists()
 
 
-def test_meg_effects_are_found_where_they_were_planted(tmp_path):
+def test_meg_effects_are_found_where_they_were_planted_in_the_groups_that_the_analysis_names(tmp_path):
     bands = "{alpha_beta: {low_hz: 8, high_hz: 30}}"
-    results = analysed(tmp_path, "meg", 9, "[]", bands, meeg.meg_info(RATE_HZ, every=6))
-    check_planted_effects(results, "meg", "everyone")
-    assert "no Maxwell filter for any participant" in (results / "report.html").read_text("utf-8")
+    results = analysed(tmp_path, "meg", 9, "[]", bands, meeg.meg_info(RATE_HZ, every=6), compared="site_name")
+    check_planted_effects(results, "meg", "north")
+    assert "No Maxwell filter for any participant" in (results / "report.html").read_text("utf-8")
