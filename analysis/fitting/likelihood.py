@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,11 +19,7 @@ class Likelihood:
     def __init__(self, model: Model, dataset: Dataset) -> None:
         self.model = model
         self.dataset = dataset
-        learner = model.learner
-        # Another form of a learner knows of one response only.
-        plain = {name: values for name, values in dataset.fields.items() if name != "recorded_response"}
-        form, rows = learner.for_kernel(model, replace(dataset, fields=plain))
-        self.rows = dataset if form is learner else rows
+        form, self.rows = model.learner.for_kernel(model, dataset)
         self._kernel = kernel_for(form)
         free, priors = list(model.free), model.free.values()
         sources = [model.tied.get(name, name) for name in form.Parameters._fields]

@@ -31,6 +31,10 @@ def code_trials(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(
             f"It is unclear which of the choices {', '.join(answers)} means threatening. Write threat and safe."
         )
+    if not kinds:
+        raise InputError(
+            "The column 'stimulus' is empty. Fill it in, or leave it out for one kind of stimulus."
+        )
     if len(kinds) > MAX_STIMULI:
         raise InputError(
             f"The column 'stimulus' has {len(kinds)} different values, and at most {MAX_STIMULI} can have a drift "

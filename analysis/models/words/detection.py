@@ -19,7 +19,7 @@ class Probit(NamedTuple):
     def log_density(self, response: Number) -> Number:
         chance = normal_cdf(where(response > 0, self.z, -self.z))
         # The floor is the precision of `normal_cdf`.
-        return where(response == 0, 0.0, log(chance + 1e-15))
+        return where(response == 0, np.nan, log(chance + 1e-15))
 
     def mean(self) -> Number:
         return normal_cdf(self.z)

@@ -87,7 +87,7 @@ def test_every_learner_has_numpys_likelihood_and_the_gradient_of_finite_differen
         np.testing.assert_allclose(gradients[0, 0], differences, rtol=1e-4, atol=1e-5, err_msg=model.name)
         in_numpy = replay(model, dataset, u[None])["loglik"].dropna()
         # A learner with another form for its kernel integrates more coarsely there.
-        tolerance = 1e-9 if likelihood.rows is dataset else 5e-3
+        tolerance = 5e-3 if likelihood.rows.bounds[-1] > dataset.bounds[-1] else 1e-9
         np.testing.assert_allclose(
             likelihood.by_trial(0, u[None])[0], in_numpy, atol=tolerance, err_msg=model.name
         )

@@ -106,6 +106,8 @@ def test_signal_detection_gives_the_known_values_by_fit_and_by_formula():
     missed = pd.DataFrame({"participant": "1", "stimulus": ["threat"] * 9, "deadline": 2.5})
     trials, known = pd.concat([rates(74, 10), missed], ignore_index=True), {"d_prime": 1.925, "c": 0.319}
     assert estimates(trials, "words.sdt") == pytest.approx(known, abs=5e-4)
+    model, dataset = prepared(trials, "words.sdt")
+    assert fit_models([model], dataset, "ml")[0].n_trials.tolist() == [200]
     (row,) = measures(prepared(trials)[1].trials).to_dict("records")
     known |= {"hit_rate": 0.74, "false_alarm_rate": 0.1, "omissions": 9}
     assert {name: row[name] for name in known} == pytest.approx(known, abs=5e-4)
@@ -135,6 +137,7 @@ def test_milliseconds_give_what_seconds_give():
             {"participant": ["1", "2"] * 100, "rt": [0.5, 500] * 100},
             "in milliseconds for 2, but not for everyone",
         ),
+        ({"stimulus": np.nan}, "'stimulus' is empty"),
         ({"stimulus": range(200)}, "200 different values"),
         ({"stimulus": ["a", "b", "c", "a"] * 50}, "words.sdt needs two kinds of stimulus"),
     ],
