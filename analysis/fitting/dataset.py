@@ -44,7 +44,8 @@ class Dataset:
         fields["scored"] = np.isfinite(fields["response"]) * fields.get("scored", 1.0)
         fields.setdefault("restart", np.zeros(len(trials)))[bounds[:-1]] = 1
         for name in family.restart_on:
-            fields["restart"][1:][np.abs(np.diff(roles[name])) > 0] = 1
+            # A missed trial's cell may be empty, and must not hide the change across it.
+            fields["restart"][pd.Series(roles[name]).ffill().diff().abs().to_numpy() > 0] = 1
         if "restart" in trials:
             fields["restart"][trials["restart"].to_numpy(bool)] = 1
         return cls(trials, trials.loc[bounds[:-1], keys].reset_index(drop=True), bounds, fields)

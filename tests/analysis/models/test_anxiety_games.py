@@ -225,6 +225,14 @@ def test_avoidance_models_follow_the_equations():
             )
 
 
+def test_learning_begins_afresh_in_a_town_that_follows_an_empty_row():
+    trials = pd.DataFrame(
+        {"participant": "1", "choice": 1, "outcome": 1, "town": [1, 1, 0, 2, 0, 2]}, dtype=object
+    )
+    trials.loc[[2, 4], ["choice", "outcome", "town"]] = np.nan
+    assert Dataset.of(trials, families()["avoidance"]).fields["restart"].tolist() == [1, 0, 0, 1, 0, 0]
+
+
 def test_the_divergence_of_two_beliefs_is_its_integral():
     new, old = stats.beta(3.5, 1.2), stats.beta(2.0, 4.0)
     expected, _ = integrate.quad(lambda x: new.pdf(x) * (new.logpdf(x) - old.logpdf(x)), 0, 1)
