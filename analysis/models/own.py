@@ -6,7 +6,7 @@ A file is run only when it is named on the command line or in a call, never beca
 import functools
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from trialrig.analysis.models.catalogue import OWN_MODELS, families, find_models
 from trialrig.analysis.models.model import Model
-from trialrig.config.errors import InputError
+from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.tasks.own import explain
 
 
@@ -51,6 +51,8 @@ def _load(file: str, source: bytes) -> list[str]:
             if model.name not in OWN_MODELS and model.name in [m.name for m in find_models([model.family])]:
                 raise InputError(f"there is already a model {model.name}. Give yours another name.")
             OWN_MODELS[model.name] = model
+        for model in models:
+            _check_nesting(model, {other.name: other for other in find_models([model.family])})
     except InputError as failure:
         raise InputError(f"{file}: {failure}") from None
     except Exception as failure:
@@ -58,8 +60,20 @@ def _load(file: str, source: bytes) -> list[str]:
     return [model.name for model in models]
 
 
+def _check_nesting(model: Model, known: Mapping[str, Model], outer: Sequence[str] = ()) -> None:
+    if model.name in outer:
+        raise InputError(f"{model.name} nests itself, by way of {outer[-1]}.")
+    for name in model.nests:
+        if name not in known:
+            raise InputError(f"{model.name} nests an {unknown('model', name, known)}")
+        for lacking in set(model.learner.Parameters._fields) - set(known[name].learner.Parameters._fields):
+            raise InputError(f"{model.name} cannot start from {name}, whose learner has no '{lacking}'.")
+        _check_nesting(known[name], known, [*outer, model.name])
+
+
 def _check(model: Model) -> None:
     """Catch now what would otherwise fail deep inside a fit, or quietly give NaN."""
+    from trialrig.analysis.fitting.dataset import MASKS
     from trialrig.analysis.fitting.tracing import trace
 
     if not re.fullmatch(r"[\w-]+\.[\w-]+", model.name, re.ASCII):
@@ -73,9 +87,11 @@ def _check(model: Model) -> None:
         raise InputError(f"{model.name} gives '{name}' neither a prior nor a fixed value.")
     for name in model.free.keys() - sources:
         raise InputError(f"{model.name} has a prior for '{name}', which is not among its Parameters.")
+    for name in set(model.shared) - model.free.keys():
+        raise InputError(f"{model.name} shares an {unknown('parameter', name, model.free)}")
     with np.errstate(all="ignore"):
         fields = family.encode({role.name: np.ones(1) for role in family.roles})
-    for name in set(learner.Trial._fields) - fields.keys():
+    for name in {"response", "learned", *learner.Trial._fields} - fields.keys():
         raise InputError(f"the trials of {family.name} have no '{name}'. They have: {', '.join(fields)}.")
     advice = "Use where, exp and the other functions of trialrig.analysis.models.maths."
     try:
@@ -86,6 +102,11 @@ def _check(model: Model) -> None:
         raise TypeError(f"a model cannot use if, and, or, min or max. {advice}").with_traceback(
             failure.__traceback__
         ) from None
+    place = len(MASKS) + 1 + learner.Trial._fields.index("response")
+    if place in traced.backward.sparsity_jac("data", "next_total").get_col():
+        raise InputError(
+            f"{model.name} reads trial.response in predict, and so knows what it should predict."
+        )
     # The math module turns a symbol into NaN without a word, so the traced form is held against numbers.
     p = model.parameters(model.natural(model.centre()))
     trial = learner.Trial(*(float(np.ravel(fields[name])[0]) for name in learner.Trial._fields))
@@ -96,6 +117,7 @@ def _check(model: Model) -> None:
             learner.predict(p, state, trial).log_density(trial.response),
             *learner.update(p, state, trial),
         ]
+        learner.quantities(p, state, trial)
     symbolic = np.append(
         traced.backward(**inputs)["next_total"].full(), traced.forward(**inputs)["next_state"].full()
     )
