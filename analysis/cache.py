@@ -3,7 +3,6 @@
 import contextlib
 import io
 import re
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,8 @@ class Cache:
         try:
             with entry.open("rb") as file, np.load(file, allow_pickle=False, max_header_size=10**6) as kept:
                 return dict(kept)
-        except OSError, ValueError, EOFError, zipfile.BadZipFile:
+        # One wrong byte can raise anything from TokenError to NotImplementedError.
+        except Exception:
             return None
 
     def write(self, entry: Path, arrays: Arrays) -> None:

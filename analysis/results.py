@@ -25,6 +25,7 @@ from trialrig.analysis.separate_fits import fit_everyone, recover_parameters
 from trialrig.config.errors import InputError
 
 AnyMethod = Literal["map", "ml", "hierarchical"]
+_FEWEST_DRAWS = 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class Options:
     jobs: Jobs = field(default_factory=Jobs)
     # Whether the separate fits will do where the participants make no hierarchy.
     or_separately: bool = False
+
+    def __post_init__(self) -> None:
+        if self.draws < _FEWEST_DRAWS:
+            raise InputError(f"draws should be at least {_FEWEST_DRAWS}, not {self.draws}.")
+        if self.seed < 0:
+            raise InputError(f"The seed should be 0 or more, not {self.seed}.")
 
     @property
     def separately(self) -> Method:

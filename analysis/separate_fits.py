@@ -1,14 +1,14 @@
 """Each participant's fits and each model's recovery, as jobs."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
 from trialrig.analysis.cache import Arrays
 from trialrig.analysis.digests import digest
 from trialrig.analysis.fitting.dataset import Dataset, Indices
-from trialrig.analysis.fitting.estimation import Fit, Method, fit_models
+from trialrig.analysis.fitting.estimation import NUMBERS, Fit, Method, fit_models
 from trialrig.analysis.fitting.kernels import kernel_for
 from trialrig.analysis.jobs import Call, Job, Jobs
 from trialrig.analysis.models.model import Model
@@ -16,7 +16,6 @@ from trialrig.analysis.models.priors import Array
 from trialrig.analysis.recovery import recovery_on_own_trials
 from trialrig.config.errors import InputError
 
-_NUMBERS = [field.name for field in fields(Fit) if field.name not in ("model", "status")]
 # A few seconds' work: enough to fill the cores, and little to lose. It must not depend on the computer.
 _TRIALS_TIMES_MODELS = 200_000
 _MOST_TOGETHER = 256
@@ -48,7 +47,7 @@ def fit_everyone(models: Sequence[Model], dataset: Dataset, method: Method, jobs
     order = np.argsort(np.concatenate(owned))
     numbers, status = (np.concatenate([each[name] for each in found])[order] for name in found[0])
     return [
-        Fit(model, status=status[:, index].tolist(), **{n: numbers[str(index)][n].copy() for n in _NUMBERS})
+        Fit(model, status=status[:, index].tolist(), **{n: numbers[str(index)][n].copy() for n in NUMBERS})
         for index, model in enumerate(models)
     ]
 
@@ -61,7 +60,7 @@ def _without_logs(dataset: Dataset) -> Dataset:
 def _fit_people(models: Sequence[Model], dataset: Dataset, method: Method, counts: list[int]) -> list[Arrays]:
     """One record for each series holds all models' numbers, so that a person's file is quick to read."""
     fits = fit_models(models, dataset, method)
-    columns = [{name: getattr(fit, name) for name in _NUMBERS} for fit in fits]
+    columns = [{name: getattr(fit, name) for name in NUMBERS} for fit in fits]
     layout = [
         (str(index), [(name, values.dtype, values.shape[1:]) for name, values in own.items()])
         for index, own in enumerate(columns)
@@ -83,14 +82,9 @@ def recover_parameters(fits: Sequence[Fit], dataset: Dataset, method: Method, jo
     ranks = [digest(*map(str, keys)) for keys in dataset.series.itertuples(index=False)]
     series: Indices = np.sort(np.argsort(ranks)[:_SERIES_FOR_RECOVERY])
     sample = _without_logs(dataset).take(series)
-    work = [Job(None, (_take(fit, series), sample, method, model_digest(fit.model))) for fit in fits]
+    work = [Job(None, (fit.take(series), sample, method, model_digest(fit.model))) for fit in fits]
     found = jobs.run(f"Checking the recovery of {fits[0].model.family}", _recover, work, uses_all_cores=True)
     return [each["r"] for each in found if not isinstance(each, InputError)]
-
-
-def _take(fit: Fit, series: Indices) -> Fit:
-    numbers = {name: getattr(fit, name)[series] for name in _NUMBERS}
-    return replace(fit, status=[fit.status[index] for index in series], **numbers)
 
 
 def _recover(fit: Fit, dataset: Dataset, method: Method, _content: str) -> Arrays:

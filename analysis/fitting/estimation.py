@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
@@ -42,6 +42,13 @@ class Fit:
     status: list[str]
     mode: Array
     n_trials: Indices
+
+    def take(self, series: Indices) -> Fit:
+        numbers = {name: getattr(self, name)[series] for name in NUMBERS}
+        return replace(self, status=[self.status[index] for index in series], **numbers)
+
+
+NUMBERS = [field.name for field in fields(Fit) if field.name not in ("model", "status")]
 
 
 def fit_models(

@@ -28,7 +28,11 @@ def bridge(
     half, size = chains.shape[1] // 2, chains.shape[2]
     shaping, draws = chains[:, :half].reshape(-1, size), chains[:, half:].reshape(-1, size)
     mean, members = shaping.mean(axis=0), [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-    roots = [np.linalg.cholesky(np.atleast_2d(np.cov(shaping[:, own].T))) for own in members]
+    try:
+        roots = [np.linalg.cholesky(np.atleast_2d(np.cov(shaping[:, own].T))) for own in members]
+    except np.linalg.LinAlgError:
+        # There are fewer distinct draws than a block has coordinates.
+        return Evidence(math.nan, math.inf)
     # Sparse, or memory would grow with the square of the number of people.
     order = np.argsort(np.concatenate(members))
     root, inverse = (

@@ -1,7 +1,6 @@
 """Adds hierarchical fits to a family's results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,10 +47,9 @@ def add_hierarchy(
         return
     included = dataset.take(kept)
     sampled: dict[str, GroupFit] = {}
-    fits = [fit for fit in fits if fit.model.free]
-    own = [replace(fit, mode=fit.mode[kept], covariance=fit.covariance[kept]) for fit in fits]
+    own = [fit.take(kept) for fit in fits if fit.model.free]
     for fit, found in zip(
-        fits, fit_groups(own, included, design, options.draws, options.seed, options.jobs), strict=True
+        own, fit_groups(own, included, design, options.draws, options.seed, options.jobs), strict=True
     ):
         name = fit.model.name
         if isinstance(found, InputError):
@@ -60,7 +58,7 @@ def add_hierarchy(
             )
             continue
         sampled[name], results.posteriors[name] = found, found.data
-        values[name] = np.full_like(fit.u, np.nan)
+        values[name] = np.full_like(values[name], np.nan)
         values[name][kept] = found.u
         estimates[name] = _people(found, included)
         _warn(results, found)

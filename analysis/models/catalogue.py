@@ -1,5 +1,6 @@
 """Finds models by name, with the settings that a lab gave them."""
 
+import contextlib
 import functools
 import importlib
 import math
@@ -67,14 +68,17 @@ def _variants(name: str, given: Mapping[str, Any]) -> list[Model]:
     variants = [*family.variants(options), *(model for model in OWN_MODELS.values() if model.family == name)]
     known = dict.fromkeys(parameter for model in variants for parameter in (*model.free, *model.fixed))
     spreads = [*SPREADS, *(f"{kind}_{parameter}" for kind in SPREADS for parameter in known)]
-    for key in given.keys() - options.keys():
+    # In the order given: a set's order differs between processes, and the cache would see other models.
+    for key in (key for key in given if key not in options):
         if key not in known and key not in spreads:
             offered = spreads if "spread_" in key else [*options, *known, *SPREADS]
             raise SettingError((name, key), unknown("setting", key, offered))
         value = _parse((name, key), given[key])
         if key in known:
+            if not isinstance(value, float) and all(key not in model.free for model in variants):
+                raise SettingError((name, key), "is fixed in every model, so it takes a number and no prior.")
             variants = [_with(model, key, value) for model in variants]
-        elif isinstance(value, float) and 0 <= value < math.inf:
+        elif isinstance(value, float) and value >= 0:
             variants = [replace(model, spreads={**model.spreads, key: value}) for model in variants]
         else:
             raise SettingError((name, key), "should be a number from 0 up: the scale of the spread's prior.")
@@ -84,17 +88,18 @@ def _variants(name: str, given: Mapping[str, Any]) -> list[Model]:
 
 
 def _parse(path: tuple[str, ...], given: Any) -> float | Prior:
+    if not isinstance(given, dict):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(number := float(given)):
+                return number
+        raise SettingError(path, f"should be a number or a prior, not '{given}'.")
+    if (kind := str(given.get("kind"))) not in PRIORS:
+        raise SettingError(path, unknown("kind of prior", kind, PRIORS))
     try:
-        if not isinstance(given, dict):
-            return float(given)
-        if given.get("kind") not in PRIORS:
-            raise SettingError(path, unknown("kind of prior", str(given.get("kind")), PRIORS))
-        return PRIORS[given["kind"]].model_validate(given)
+        return PRIORS[kind].model_validate(given)
     except ValidationError as failure:
         first = failure.errors()[0]
         raise SettingError((*path, *map(str, first["loc"])), first["msg"]) from None
-    except TypeError, ValueError:
-        raise SettingError(path, f"should be a number or a prior, not '{given}'.") from None
 
 
 def _with(model: Model, key: str, value: float | Prior) -> Model:

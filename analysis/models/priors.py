@@ -76,8 +76,9 @@ class Prior(Schema):
 
 
 class _Gaussian(Prior):
-    mean: float
-    sd: Positive
+    # Beyond these the density's coefficients have no digits left.
+    mean: Annotated[float, Field(ge=-1e6, le=1e6)]
+    sd: Annotated[float, Field(ge=1e-6, le=1e6)]
 
     def density(self) -> Density:
         constant = -0.5 * (self.mean / self.sd) ** 2 - math.log(self.sd * math.sqrt(2 * math.pi))

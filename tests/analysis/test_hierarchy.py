@@ -1,3 +1,5 @@
+import functools
+import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,16 +15,19 @@ from trialrig.analysis import pipeline
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
 from trialrig.analysis.fitting.likelihood import Likelihood
+from trialrig.analysis.hierarchy.bridge import bridge
 from trialrig.analysis.hierarchy.design import Design
 from trialrig.analysis.hierarchy.fits import fit_groups, rank
 from trialrig.analysis.hierarchy.posterior import Posterior, Rough
-from trialrig.analysis.hierarchy.summaries import pointwise
+from trialrig.analysis.hierarchy.summaries import Convergence, pointwise
 from trialrig.analysis.jobs import Jobs
 from trialrig.analysis.models.catalogue import families, find_models
 from trialrig.analysis.models.maths import where
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.priors import Normal
+from trialrig.analysis.results import Options, fit_family
 from trialrig.config.errors import InputError
+from trialrig.launcher.simulating import simulate
 
 
 def test_draws_evidence_and_loo_match_a_normal_hierarchy_solved_by_quadrature():
@@ -138,11 +143,28 @@ def test_paths_that_end_where_a_model_has_no_likelihood_are_no_divergences():
         ("spread", -1, "from 0 up"),
         ("spread_alpa", 1, "spread_alpha"),
         ("spread_prior", "flat", "half-cauchy"),
+        ("alpha", "nan", "should be a number or a prior"),
+        ("initial_value", {"kind": "beta"}, "is fixed in every model"),
+        ("tau_stick", {"kind": "normal", "mean": 0, "sd": 1e-200}, "tau_stick.sd"),
     ],
 )
-def test_bad_settings_of_spreads_are_refused(key, value, message):
+def test_bad_settings_are_refused(key, value, message):
     with pytest.raises(InputError, match=message):
         find_models(["reversal"], {"reversal": {key: value}})
+
+
+def test_settings_make_the_same_model_in_every_process():
+    given = dict.fromkeys(
+        ["tau_reinf", "alpha_pun", "alpha_rew", "spread", "spread_alpha", "spread_rho"], 0.5
+    )
+    (model,) = find_models(["reversal.two-rates"], {"reversal": given})
+    assert [*model.fixed, *model.spreads][-6:] == list(given)
+
+
+def test_too_few_draws_for_a_bridge_give_no_evidence():
+    rng = np.random.default_rng(0)
+    found = bridge(lambda x: -x @ x, rng.normal(size=(4, 10, 30)), np.zeros(30, int), rng)
+    assert np.isnan(found.log)
 
 
 @pytest.fixture
@@ -193,6 +215,33 @@ def test_a_fit_that_has_not_converged_says_so_first_and_finds_nothing(two_groups
     assert not read_tsv(report.with_name("hierarchical.tsv"))["converged"].any()
 
 
+def test_estimates_are_tested_again_only_if_their_hierarchy_has_converged(write, tmp_path, monkeypatch):
+    steps = "{learning: {trials_per_block: 40}, before: {task: questionnaire, instrument: bfne}}"
+    analysis = "{models: reversal.one-rate-sticky, method: hierarchical, groups: {score: bfne_total}}"
+    simulate(
+        write("p.yaml", f"extends: reversal\nsteps: {steps}\nanalysis: {analysis}"), tmp_path / "s", 8, seed=1
+    )
+    # Twenty draws a chain cannot reach 400 effective ones, unless that is not asked of them.
+    monkeypatch.setattr(pipeline, "Options", functools.partial(Options, draws=20, recovery=False))
+
+    def tested():
+        shutil.rmtree(tmp_path / "s" / "derivatives", ignore_errors=True)
+        return set(read_tsv(pipeline.analyse(tmp_path / "s").parent / "statistics/groups.tsv")["measure"])
+
+    assert tested() & {"win_stay", "tau_stick"} == {"win_stay"}
+    monkeypatch.setattr(Convergence, "doubts", [])
+    assert "tau_stick" in tested()
+
+
+def test_too_few_people_with_a_score_are_fitted_separately_or_refused():
+    trials, models = reversal_trials([20] * 4), find_models(["reversal.ewa"])
+    options = Options("hierarchical", False, pd.DataFrame({"score": [1.0, 2.0]}, ["p0", "p1"]))
+    with pytest.raises(InputError, match=r"no score: p2, p3\. .* at least 3 participants, and has 2"):
+        fit_family(trials, models, options)
+    results = fit_family(trials, models, replace(options, or_separately=True))
+    assert results.method == "map" and results.table("estimates")["participant"].nunique() == 4
+
+
 def test_groups_that_each_had_their_own_protocol_are_contrasted():
     series = pd.DataFrame({"participant": list("abcd"), "group": list("xxyy"), "condition": list("ppqq")})
     assert Design.of(series).pairs() == [(1, 0)]
@@ -203,6 +252,8 @@ def test_bad_designs_are_refused(two_groups, tmp_path):
         two_groups(["reversal"], score_on=["tau_stik"])
     with pytest.raises(InputError, match=r"No values under '(arm|stai)' were found in t\.csv"):
         two_groups(["reversal"], people=None)
+    with pytest.raises(InputError, match="draws should be at least 10"):
+        two_groups(["reversal"], draws=0)
     with pytest.raises(InputError, match="at least 3 participants"):
         Design.of(pd.DataFrame({"participant": ["a", "b"]}))
     with pytest.raises(InputError, match="the same score"):
