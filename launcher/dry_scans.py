@@ -4,8 +4,8 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +20,11 @@ from trialrig.analysis.regressors import Quantities, by_run
 from trialrig.analysis.results import prepare
 from trialrig.config.analysis.fmri import Glm
 from trialrig.config.errors import InputError, unknown
-from trialrig.experiments.plan import Plan, SessionId, make_plan
 from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.runs import RecordedSession, Run
 from trialrig.experiments.seeds import stream
-from trialrig.experiments.simulation import emulated_rig, simulate_session
-
-# By step: settings as a protocol would state them.
-Changes = Mapping[str, Mapping[str, Any]]
-# Models are replayed for this many sessions side by side, and no more are held in memory.
-_AT_ONCE = 32
+from trialrig.launcher.playing import Changes, changed, plan_of, play_steps, unhindered
+from trialrig.launcher.sharing import Workers
 
 
 class GlmKey(NamedTuple):
@@ -49,40 +44,11 @@ def scanned_steps(loaded: LoadedProtocol) -> list[str]:
     return [name for name, step in loaded.steps.items() if step.scanner and not step.practice]
 
 
-def changed(loaded: LoadedProtocol, changes: Changes) -> LoadedProtocol:
-    steps = {
-        name: step.model_validate(step.model_dump(mode="json") | dict(changes[name]))
-        if name in changes
-        else step
-        for name, step in loaded.steps.items()
-    }
-    resolved = {name: step.model_dump(mode="json") for name, step in steps.items()}
-    return replace(loaded, steps=steps, protocol=loaded.protocol.model_copy(update={"steps": resolved}))
-
-
-def endless(loaded: LoadedProtocol) -> LoadedProtocol:
-    """With a scanner that never stops. A scan that is too short for its trials would be restarted for ever."""
-    if (sequence := loaded.protocol.scanner) is None:
-        return loaded
-    update = {"scanner": sequence.model_copy(update={"volumes": None})}
-    return replace(loaded, protocol=loaded.protocol.model_copy(update=update))
-
-
-def plan_of(loaded: LoadedProtocol, seed: int, person: int, label: str = "1") -> Plan:
-    """People are numbered from 0, and join the groups in turn."""
-    groups: Sequence[str | None] = loaded.protocol.groups or [None]
-    rank, group = divmod(person, len(groups))
-    own_seed = int(stream(seed, "design", person).integers(2**31))
-    return make_plan(
-        loaded, emulated_rig(), SessionId(label, "1"), "simulation", own_seed, groups[group], rank
-    )
-
-
 class DryScanner:
     """The first sessions in which a task is scanned settle its GLMs and their contrasts."""
 
     def __init__(self, loaded: LoadedProtocol, model: str | None, seed: int) -> None:
-        self._loaded, self._model, self._seed = endless(loaded), model, seed
+        self._loaded, self._model, self._seed = unhindered(loaded), model, seed
         sequence = loaded.protocol.scanner
         self._fixed_length_s = sequence.volumes * sequence.tr_s if sequence and sequence.volumes else None
         self.glms: dict[GlmKey, Glm] = {}
@@ -90,21 +56,23 @@ class DryScanner:
         self.examples: dict[GlmKey, Scan] = {}
         self.warnings: list[str] = []
 
-    def play(self, sessions: Sequence[tuple[Changes, int]]) -> list[DrySession]:
+    def play(self, sessions: Sequence[tuple[Changes, int]], workers: Workers) -> list[DrySession]:
         """Each session is a variant of the protocol, and the number of the person who plays it."""
-        batches = (sessions[first : first + _AT_ONCE] for first in range(0, len(sessions), _AT_ONCE))
-        return [session for batch in batches for session in self._play_together(batch)]
+        # What another process settled would be lost.
+        batches = (workers if self.glms else Workers()).in_batches(self._play_together, sessions)
+        return [session for batch in batches for session in batch]
 
     def _play_together(self, wanted: Sequence[tuple[Changes, int]]) -> list[DrySession]:
+        """A model is replayed for all of them side by side."""
         sessions, steps = [], scanned_steps(self._loaded)
         players: dict[str, dict[str, ModelPlayer]] = defaultdict(dict)
         for label, (changes, person) in enumerate(wanted):
-            plan = plan_of(changed(self._loaded, changes), self._seed, person, str(label))
-            plan = replace(plan, segments=[segment for segment in plan.segments if segment.step in steps])
+            seed = int(stream(self._seed, "design", person).integers(2**31))
+            plan = plan_of(changed(self._loaded, changes), person, seed, str(label))
             own = {step: player for step, player in make_players(plan, self._model).items() if step in steps}
             for player in own.values():
                 players[player.model.family][str(label)] = player
-            sessions.append(RecordedSession([[plan.header(1), *simulate_session(plan, own)]]))
+            sessions.append(play_steps(plan, steps, own))
         designs: list[dict[GlmKey, Design]] = [{} for _ in sessions]
         for task, runs in scanner_runs(sessions).items():
             quantities = functools.cache(functools.partial(self._quantities, task, sessions, players[task]))

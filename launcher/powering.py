@@ -1,5 +1,6 @@
 """Simulated power of a protocol for a group difference in a model's parameter."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,17 +9,19 @@ import pandas as pd
 
 from trialrig.analysis import power
 from trialrig.analysis.fitting.estimation import Method, fit_models
+from trialrig.analysis.models.catalogue import find_models
 from trialrig.analysis.models.model import SPREAD, Model
 from trialrig.analysis.models.priors import Array
 from trialrig.analysis.progress import Progress
 from trialrig.analysis.report.sections import Section
-from trialrig.analysis.results import prepare
+from trialrig.analysis.results import prepare, stack
 from trialrig.config.errors import InputError, unknown
 from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.seeds import stream
 from trialrig.launcher.planting import SYMPTOM, Effect
+from trialrig.launcher.playing import Person, people_with, trials_of
 from trialrig.launcher.power_report import power_section
-from trialrig.launcher.recovering import play
+from trialrig.launcher.sharing import Workers
 
 DEFAULT_EFFECT = 0.5
 _FEWEST_FITS = 10
@@ -51,14 +54,16 @@ def wanted_effects(models: Sequence[Model], effects: Sequence[str]) -> Wanted:
 
 
 def power_sections(
-    loaded: LoadedProtocol, wanted: Wanted, participants: int, seed: int, progress: Progress
+    loaded: LoadedProtocol, wanted: Wanted, participants: int, seed: int, progress: Progress, workers: Workers
 ) -> Iterator[Section]:
     method: Method = "ml" if loaded.protocol.analysis.method == "ml" else "map"
     for model, effects in wanted.items():
         progress(f"Simulating and refitting {participants} people with {model.name}")
         rng = stream(seed, "power", model.name)
         z = power.standard_people(participants, len(model.free), rng)
-        dataset, (suited,) = prepare(play(loaded, model, model.centre() + z * _spreads(model), rng), [model])
+        people = people_with(model.centre() + z * _spreads(model), rng)
+        trials = stack(workers.in_batches(functools.partial(_trials, loaded, model.name), people))
+        dataset, (suited,) = prepare(trials, [model])
         (fit,) = fit_models([suited], dataset, method)
         series = dataset.series.assign(**suited.natural(fit.u)).dropna()
         rows, curves = [], []
@@ -74,6 +79,11 @@ def power_sections(
         if loaded.protocol.analysis.method == "hierarchical":
             section.parts.append("The protocol fits hierarchically. These figures are for separate fits.")
         yield section
+
+
+def _trials(loaded: LoadedProtocol, model: str, people: Sequence[Person]) -> pd.DataFrame:
+    """The model goes to another process by name, as a lab's own may not pickle."""
+    return trials_of(loaded, find_models([model], loaded.protocol.analysis.settings)[0], people)
 
 
 def _spreads(model: Model) -> Array:

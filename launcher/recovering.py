@@ -1,30 +1,25 @@
 """Has models play a protocol through the real engine, and finds out what can be recovered from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from trialrig.analysis.fitting.estimation import Method
-from trialrig.analysis.models.catalogue import families, find_models
+from trialrig.analysis.models.catalogue import find_models
 from trialrig.analysis.models.model import Model
 from trialrig.analysis.models.own import with_own_models
-from trialrig.analysis.models.players import ModelPlayer
 from trialrig.analysis.models.priors import Array
 from trialrig.analysis.outputs import Outputs
 from trialrig.analysis.pipeline import by_family, read_trials
 from trialrig.analysis.progress import Progress, quiet
-from trialrig.analysis.readers.studies import StudyData, as_roles
 from trialrig.analysis.report.recovery_page import write_recovery
 from trialrig.analysis.results import stack
 from trialrig.analysis.simulation_study import study_family
 from trialrig.config.errors import InputError
-from trialrig.experiments.plan import SessionId, make_plan
 from trialrig.experiments.protocols import LoadedProtocol
-from trialrig.experiments.runs import RecordedSession
-from trialrig.experiments.simulation import emulated_rig, simulate_session
+from trialrig.launcher.playing import people_with, trials_of
 from trialrig.launcher.sessions import open_protocol
 
 FEWEST_PARTICIPANTS, MOST_PARTICIPANTS = 5, 10_000
@@ -77,23 +72,4 @@ def recover(
 
 def play(loaded: LoadedProtocol, model: Model, u: Array, rng: np.random.Generator) -> pd.DataFrame:
     """The trials of people with the unbounded values `u`, who are numbered from 0. Nothing is saved."""
-    groups: Sequence[str | None] = loaded.protocol.groups or [None]
-    rig, tables = emulated_rig(), []
-    for number, person in enumerate(u):
-        rank, group = divmod(number, len(groups))
-        who, seed = SessionId(str(number), "1"), int(rng.integers(2**31))
-        plan = make_plan(loaded, rig, who, "simulation", seed, groups[group], rank)
-        values = {name: float(value) for name, value in model.natural(person).items()}
-        players = {
-            name: ModelPlayer(model, values)
-            for name, step in plan.steps.items()
-            if step.task.settings.task == model.family
-        }
-        # The protocol's other tasks do not bear on this one's trials.
-        plan = replace(plan, segments=[segment for segment in plan.segments if segment.step in players])
-        session = StudyData(
-            "simulation", [RecordedSession([[plan.header(1), *simulate_session(plan, players)]])]
-        )
-        if session.tasks():
-            tables.append(session.trials(model.family))
-    return as_roles(stack(tables), families()[model.family])
+    return trials_of(loaded, model, people_with(u, rng))

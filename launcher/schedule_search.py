@@ -1,6 +1,7 @@
 """Searches for jitter and seeds that make a protocol's fMRI contrasts more efficient."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,9 @@ from trialrig.analysis.progress import Progress
 from trialrig.config.durations import Exponential, FromList, Uniform
 from trialrig.experiments.protocols import LoadedProtocol
 from trialrig.experiments.seeds import stream
-from trialrig.launcher.dry_scans import Changes, DryScanner, DrySession, changed, scanned_steps
+from trialrig.launcher.dry_scans import DryScanner, DrySession, scanned_steps
+from trialrig.launcher.playing import Changes, changed
+from trialrig.launcher.sharing import Workers
 
 # A prime, so that seeds in turn are not tied to orders or sides that are counterbalanced in turn.
 SEEDS_KEPT = 7
@@ -82,15 +85,17 @@ def search(
     keep_jitter: bool,
     seed: int,
     progress: Progress,
+    workers: Workers,
 ) -> Search:
+    play = functools.partial(scanner.play, workers=workers)
     # Where groups have different scans, each judgement takes people from each.
     steps, groups = scanned_steps(loaded), len(loaded.protocol.groups)
     each = groups if any(loaded.steps[name].groups for name in steps) else 1
     progress("Simulating the scans of the protocol as it stands")
-    current = scanner.play([({}, person) for person in range(_PEOPLE * each)])
+    current = play([({}, person) for person in range(_PEOPLE * each)])
     minutes = np.mean([session.scan_minutes for session in current])
     each *= int(np.clip(_LONG_SESSION_MIN / minutes, 1, _MOST_REPEATS)) if candidates else 1
-    current += scanner.play([({}, person) for person in range(len(current), _PEOPLE * each)])
+    current += play([({}, person) for person in range(len(current), _PEOPLE * each)])
     # A contrast that only some sessions have, such as one of misses, says nothing about a schedule.
     logs = np.log(efficiencies(scanner, current))
     usual = logs.mean()[logs.count() >= len(current) / max(groups, 1)]
@@ -108,10 +113,10 @@ def search(
 
     jitter: Changes = {}
     best, shapes = _WORTH_NEW_JITTER, {} if keep_jitter else _jitters(loaded)
-    unchanged = scanner.play([({}, person) for person in judges(0, _PEOPLE_FOR_JITTER) if shapes])
+    unchanged = play([({}, person) for person in judges(0, _PEOPLE_FOR_JITTER) if shapes])
     for shape, changes in shapes.items():
         progress(f"Trying {shape} jitter")
-        sessions = scanner.play([(changes, person) for person in judges(0, _PEOPLE_FOR_JITTER)])
+        sessions = play([(changes, person) for person in judges(0, _PEOPLE_FOR_JITTER)])
         gain = found.shapes[shape] = _gain(scores(sessions) - scores(unchanged))
         if gain.low > 1 and gain.ratio > best and any(session.fits for session in sessions):
             jitter, best = changes, gain.ratio
@@ -121,7 +126,7 @@ def search(
 
     def tried(seeds: Sequence[int], people: range) -> pd.DataFrame:
         """Every seed meets the same people, so that luck in their choices counts for little."""
-        sessions = scanner.play([(with_seeds([one]), person) for one in seeds for person in people])
+        sessions = play([(with_seeds([one]), person) for one in seeds for person in people])
         fits = [session.fits for session in sessions]
         return pd.DataFrame({"seed": np.repeat(seeds, len(people)), "score": scores(sessions), "fits": fits})
 
@@ -139,7 +144,7 @@ def search(
     if kept:
         progress("Checking the best on other people")
         found.changes = with_seeds(kept)
-        found.suggested = scanner.play([(found.changes, person) for person in range(len(current))])
+        found.suggested = play([(found.changes, person) for person in range(len(current))])
         found.gain = _gain(scores(found.suggested) - scores(current))
     return found
 

@@ -1,13 +1,10 @@
 """Fills a study with simulated participants."""
 
-import contextlib
 import functools
 import itertools
 import math
-import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +25,7 @@ from trialrig.experiments.study.phenotype import file_questionnaires, questionna
 from trialrig.experiments.study.spool import Spool
 from trialrig.launcher.planting import Effect, for_simulation, plant
 from trialrig.launcher.sessions import open_protocol
+from trialrig.launcher.sharing import workers
 
 MAX_PARTICIPANTS = 100_000
 # Below this much work, starting other processes costs more than it saves.
@@ -107,23 +105,9 @@ def _play_all(
         left_s = (time.process_time() - started_s) * (len(people) - count)
         # The first participant's time is mostly imports.
         if processes > 1 and count > 1 and left_s > _WORTH_SHARING_S:
-            # Windows allows a pool at most 61 processes.
-            pool = ProcessPoolExecutor(
-                min(processes, 61, math.ceil(left_s + 1)), multiprocessing.get_context("spawn")
-            )
-            with contextlib.ExitStack() as closing:
-                closing.callback(pool.shutdown, cancel_futures=True)
-                yield from pool.map(functools.partial(_play_in_worker, source), people[count:])
+            with workers(min(processes, math.ceil(left_s + 1)), source, person.model) as shared:
+                yield from shared.map(functools.partial(_play, loaded), people[count:])
             return
-
-
-@functools.cache
-def _open_once(source: str | Path, effects: tuple[Effect, ...]) -> LoadedProtocol:
-    return for_simulation(open_protocol(source), effects)[0]
-
-
-def _play_in_worker(source: str | Path, person: _Person) -> _Filed:
-    return _play(_open_once(source, person.effects), person)
 
 
 def _play(loaded: LoadedProtocol, person: _Person) -> _Filed:

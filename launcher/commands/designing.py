@@ -1,5 +1,6 @@
 """The command that judges a protocol before any data exist."""
 
+import os
 from typing import Annotated
 
 from typer import Option, Typer
@@ -43,5 +44,6 @@ def design(
         keep_jitter=keep_jitter,
         seed=seed,
         progress=say,
+        processes=os.cpu_count() or 1,
     )
     print(report)
