@@ -2,8 +2,11 @@
 
 import functools
 
+import numpy as np
+
 from trialrig.analysis.recordings.markers import PROOF_MARKERS, Match, Outbox, Triggers, match, outboxes
 from trialrig.config.errors import InputError
+from trialrig.experiments.plan import SessionId
 from trialrig.experiments.study.folder import Study
 
 
@@ -25,18 +28,24 @@ class Journals:
         return found
 
     def identify(self, triggers: Triggers, participant: str | None, session: str | None) -> Match:
-        """It is held against every session, which exposes one that was saved under another's name."""
-        tried = [match(outbox, triggers) for outbox in self._outboxes]
-        tried.sort(key=lambda each: (bool(each.objection), -each.matched, _scatter_s(each)))
-        ours = [
-            each
-            for each in tried
-            if participant in (None, each.who.participant) and session in (None, each.who.session)
+        """It is held against any session that could fit better, which exposes one saved under another's name."""
+
+        def is_named(who: SessionId) -> bool:
+            return participant in (None, who.participant) and session in (None, who.session)
+
+        tried = [match(outbox, triggers) for outbox in self._outboxes if is_named(outbox.session.who)]
+        most = max((each.matched for each in tried if not each.objection), default=0)
+        tried += [
+            match(outbox, triggers)
+            for outbox in self._outboxes
+            if not is_named(outbox.session.who) and np.isin(triggers.codes, outbox.marks.codes).sum() > most
         ]
+        tried.sort(key=lambda each: (bool(each.objection), -each.matched, _scatter_s(each)))
+        ours = [each for each in tried if is_named(each.who)]
         fitting = [each for each in tried if not each.objection]
         best = [each for each in fitting if each.matched == fitting[0].matched]
         proved = fitting and fitting[0].matched >= PROOF_MARKERS
-        mine = [each for each in best if any(each is other for other in ours)]
+        mine = [each for each in best if is_named(each.who)]
         if len({each.who for each in mine}) == 1 and (proved or participant):
             return mine[0]
         if mine:
