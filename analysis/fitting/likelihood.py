@@ -26,7 +26,7 @@ class Likelihood:
         self.problem = Problem(
             self._kernel.kernel.address,
             self.rows.matrix(form),
-            _cuts(self.rows),
+            _cuts(self.rows, form.stretches),
             np.array([free.index(name) if name in free else -1 for name in sources], np.int64),
             np.array([0.0 if name in free else model.fixed[name] for name in sources], float),
             np.array([prior.link() for prior in priors], float).reshape(-1, 3),
@@ -60,7 +60,10 @@ class Likelihood:
         first, last = self.rows.bounds[series : series + 2]
         logliks = np.empty((len(u), last - first))
         self._score(np.array([series]), False, logliks, u[:, None])
-        return logliks[:, self.rows.fields["scored"][first:last] > 0]
+        scored = np.flatnonzero(self.rows.fields["scored"][first:last])
+        if "place" in self.rows.fields:
+            scored = scored[np.argsort(self.rows.fields["place"][first + scored])]
+        return logliks[:, scored]
 
     def _score(self, series: Indices, with_prior: bool, by_trial: Array, u: Array) -> tuple[Array, Array]:
         count, _, size = u.shape
@@ -74,11 +77,12 @@ class Likelihood:
         return results[..., 0], results[..., 1:]
 
 
-def _cuts(rows: Dataset) -> Indices:
+def _cuts(rows: Dataset, stretches: int) -> Indices:
     restarts = np.append(np.flatnonzero(rows.fields["restart"]), rows.bounds[-1])
-    pieces = _PIECES if len(restarts) > _RESTARTS_TO_CUT * len(rows) else 1
+    pieces = _PIECES if len(restarts) > _RESTARTS_TO_CUT * len(rows) else stretches
     even = rows.bounds[:-1, None] + rows.lengths[:, None] * np.arange(pieces + 1) // pieces
-    return np.asarray(restarts[np.searchsorted(restarts, even)], np.int64)
+    nearest = np.searchsorted((restarts[1:] + restarts[:-1]) / 2, even)
+    return np.asarray(restarts[nearest], np.int64)
 
 
 def _aligned(*shape: int) -> Array:

@@ -34,6 +34,8 @@ class Learner:
 
     Parameters: ClassVar[Any]
     Trial: ClassVar[Any]
+    # If a series is always this many like stretches that each begin afresh, a kernel runs them side by side.
+    stretches: ClassVar[int] = 1
 
     def start(self, p: Any) -> Any:
         raise NotImplementedError
@@ -49,7 +51,10 @@ class Learner:
         return {}
 
     def for_kernel(self, model: Model, dataset: Dataset) -> tuple[Learner, Dataset]:
-        """The same likelihood in a form that compiles better: one scored row for each scored trial."""
+        """The same likelihood in a form that compiles better: one scored row for each scored trial.
+
+        If it reorders the rows, the field `place` says where each stood.
+        """
         return self, dataset
 
     def starts(self, model: Model, dataset: Dataset) -> list[dict[str, Array]]:

@@ -1,13 +1,17 @@
 """A normal-gamma belief about where each wheel stops, which leaks back towards its baseline."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from trialrig.analysis.models.maths import Number, sqrt, student_t_cdf, where
-from trialrig.analysis.models.model import Learner
+from trialrig.analysis.models.model import Learner, Model
 from trialrig.analysis.models.wheel.divergence import StudentT, bernoulli_kl, student_t_kl
 from trialrig.analysis.models.wheel.trials import Decision, Trial, of_wheel, with_wheel
+
+if TYPE_CHECKING:
+    from trialrig.analysis.fitting.dataset import Dataset
 
 
 class Belief(NamedTuple):
@@ -26,6 +30,14 @@ class Belief(NamedTuple):
         return student_t_cdf(-centre / scale, df)
 
 
+class Gains(NamedTuple):
+    """A wheel's distance from its baseline. `n` and `k` grow alike, by the spins remembered."""
+
+    spins: Number
+    xi: Number
+    psi2: Number
+
+
 class NormalGamma(Learner):
     class Parameters(NamedTuple):
         xi0_wide: Number
@@ -42,7 +54,7 @@ class NormalGamma(Learner):
         initial_bias: Number
         has_initial_bias: Number
 
-    # Each is a wheel's distance from its baseline. `n` and `k` grow alike, by the spins remembered.
+    # The `Gains` of each wheel.
     class State(NamedTuple):
         spins_low_wide: Number
         spins_low_narrow: Number
@@ -60,32 +72,41 @@ class NormalGamma(Learner):
     Trial = Trial
 
     def __init__(self, as_printed: bool) -> None:
-        """The printed equation squares the distance from the updated mean, which is not conjugate."""
-        self._as_printed = as_printed
+        self._wheel = OneWheel(as_printed)
 
     def start(self, p: Parameters) -> State:
         return self.State(*[0.0] * 12)
 
     def predict(self, p: Parameters, state: State, trial: Any) -> Decision:
-        p_shock = _belief(p, state, trial).p_shock()
-        first = p.has_initial_bias * (of_wheel(trial, state[:4]) == 0)
-        advantage = where(first, p.initial_bias, trial.decline_risk - p_shock + p.gamble_bias)
-        return Decision(advantage / p.tau, p_shock)
+        return self._wheel.predict(p, _gains(state, trial), trial)
 
     def update(self, p: Parameters, state: State, trial: Any) -> State:
-        spins, xi_gain, psi2_gain = (p.memory * gain for gain in _gains(state, trial))
-        baseline = _baseline(p, trial)
-        error = trial.angle - (baseline.xi + xi_gain)
-        rate = 1 / (baseline.k + spins + 1)
-        squared = error * (1 - rate) if self._as_printed else error
+        spins, xi, psi2 = self._wheel.update(p, _gains(state, trial), trial)
         return self.State(
-            *with_wheel(trial, state[:4], spins + 1),
-            *with_wheel(trial, state[4:8], xi_gain + rate * error),
-            *with_wheel(trial, state[8:], psi2_gain + (1 - rate) * squared * squared),
+            *with_wheel(trial, state[:4], spins),
+            *with_wheel(trial, state[4:8], xi),
+            *with_wheel(trial, state[8:], psi2),
         )
 
+    def for_kernel(self, model: Model, dataset: Dataset) -> tuple[Learner, Dataset]:
+        """The wheels teach nothing about each other, so each one's trials can run by themselves."""
+        if type(self) is not NormalGamma:
+            # A lab's subclass has rules of its own.
+            return self, dataset
+        fields = dataset.fields
+        # A restart is kept even if it is idle, so that every series has a row.
+        kept = np.flatnonzero(fields["restart"] + fields["scored"] + fields["learned"])
+        stretch = (4 * np.cumsum(fields["restart"]) + np.nan_to_num(2 * fields["high"] + fields["narrow"]))[
+            kept
+        ]
+        order = np.argsort(stretch, kind="stable")
+        rows = {name: values[kept[order]] for name, values in fields.items()}
+        rows |= {"place": kept[order].astype(float), "restart": np.sign(np.diff(stretch[order], prepend=-1))}
+        return self._wheel, replace(dataset, bounds=np.searchsorted(kept, dataset.bounds), fields=rows)
+
     def quantities(self, p: Parameters, state: State, trial: Any) -> dict[str, Number]:
-        before, after = _belief(p, state, trial), _belief(p, self.update(p, state, trial), trial)
+        gains = _gains(state, trial)
+        before, after = _belief(p, gains, trial), _belief(p, self._wheel.update(p, gains, trial), trial)
         p_shock, p_shock_after = before.p_shock(), after.p_shock()
         return {
             **before._asdict(),
@@ -100,8 +121,33 @@ class NormalGamma(Learner):
         }
 
 
-def _gains(state: NormalGamma.State, trial: Trial) -> list[Number]:
-    return [of_wheel(trial, state[first : first + 4]) for first in (0, 4, 8)]
+class OneWheel(Learner):
+    Parameters, Trial, stretches = NormalGamma.Parameters, Trial, 4
+
+    def __init__(self, as_printed: bool) -> None:
+        """The printed equation squares the distance from the updated mean, which is not conjugate."""
+        self._as_printed = as_printed
+
+    def start(self, p: Any) -> Gains:
+        return Gains(0.0, 0.0, 0.0)
+
+    def predict(self, p: Any, state: Gains, trial: Any) -> Decision:
+        p_shock = _belief(p, state, trial).p_shock()
+        first = p.has_initial_bias * (state.spins == 0)
+        advantage = where(first, p.initial_bias, trial.decline_risk - p_shock + p.gamble_bias)
+        return Decision(advantage / p.tau, p_shock)
+
+    def update(self, p: Any, state: Gains, trial: Any) -> Gains:
+        spins, xi, psi2 = (p.memory * gain for gain in state)
+        baseline = _baseline(p, trial)
+        error = trial.angle - (baseline.xi + xi)
+        rate = 1 / (baseline.k + spins + 1)
+        squared = error * (1 - rate) if self._as_printed else error
+        return Gains(spins + 1, xi + rate * error, psi2 + (1 - rate) * squared * squared)
+
+
+def _gains(state: NormalGamma.State, trial: Trial) -> Gains:
+    return Gains(*(of_wheel(trial, state[first : first + 4]) for first in (0, 4, 8)))
 
 
 def _baseline(p: NormalGamma.Parameters, trial: Trial) -> Belief:
@@ -114,6 +160,6 @@ def _baseline(p: NormalGamma.Parameters, trial: Trial) -> Belief:
     )
 
 
-def _belief(p: NormalGamma.Parameters, state: NormalGamma.State, trial: Trial) -> Belief:
-    (spins, xi_gain, psi2_gain), baseline = _gains(state, trial), _baseline(p, trial)
+def _belief(p: NormalGamma.Parameters, gains: Gains, trial: Trial) -> Belief:
+    (spins, xi_gain, psi2_gain), baseline = gains, _baseline(p, trial)
     return Belief(baseline.n + spins, baseline.k + spins, baseline.xi + xi_gain, baseline.psi2 + psi2_gain)

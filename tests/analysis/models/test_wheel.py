@@ -10,6 +10,7 @@ from support.players import logs, simulated
 from trialrig.analysis import pipeline
 from trialrig.analysis.fitting.dataset import Dataset
 from trialrig.analysis.fitting.estimation import fit_models
+from trialrig.analysis.fitting.likelihood import Likelihood
 from trialrig.analysis.fitting.trajectories import replay
 from trialrig.analysis.models.catalogue import find_models
 from trialrig.analysis.models.players import make_players
@@ -143,6 +144,19 @@ def test_rates_by_width():
     columns = {"risk": 0, "width": [0, 1, 0, 1], "choice": 0, "angle": [-5, 5, 5, 5]}
     table = replayed("assoc-width", columns, rate_wide=0.1, rate_narrow=0.7, tau=1)
     assert table["value"].tolist() == pytest.approx([0, 0, -0.1, 0.7])
+
+
+def test_the_kernel_gives_each_trials_likelihood_in_its_place_across_gaps_and_restarts(played):
+    trials = played.trials.assign(restart=played.trials.index == 70)
+    trials.loc[[0, 5, 70], "risk"] = np.nan
+    trials.loc[[8, 9], "angle"] = np.nan
+    # One person has no trial that can be used, and one has met a single wheel.
+    trials = pd.concat([trials[:1].assign(participant="none"), trials[1:2].assign(participant="one"), trials])
+    dataset, model = Dataset.of(trials, FAMILY), MODELS[23]
+    u = model.centre() + model.scatter(np.random.default_rng(0), 4)
+    likelihood = Likelihood(model, dataset)
+    by_trial = np.hstack([likelihood.by_trial(series, u[None, series])[0] for series in range(4)])
+    np.testing.assert_allclose(by_trial, replay(model, dataset, u)["loglik"].dropna(), atol=1e-9)
 
 
 def test_the_declared_nesting():
