@@ -97,7 +97,7 @@ class Sample:
         small = sizes[sizes < SMALLEST_GROUP]
         if len(sizes) - len(small) < 2:
             found = (
-                ", ".join(f"{name} has {size}" for name, size in sizes.items()) or "the scores are all equal"
+                ", ".join(f"{name} has {size}" for name, size in sizes.items()) or "too many scores are equal"
             )
             raise InputError(f"that takes two groups of {SMALLEST_GROUP} people, and {found}.")
         self.warnings += [

@@ -85,13 +85,16 @@ def mixed_model(
     design = linear_model(np.column_stack(list(columns.values())), others[person])
     if not varies(y):
         raise InputError("people do not differ in it.")
-    estimate, se = _random_intercept(y, design, person)
-    at, df = slice(1, 1 + len(columns)), len(people) - between
-    estimate, se = estimate[at], se[at]
+    estimate, se = (values[1 : 1 + len(columns)] for values in _random_intercept(y, design, person))
+    # Such as the mean of shares that sum to 1: only rounding is left to test.
+    tested, df = se > 1e-9 * np.abs(y).max(), len(people) - between
+    if not tested.any():
+        raise InputError("people do not differ in it.")
+    estimate, se = estimate[tested], se[tested]
     margin = stats.t.isf(0.025, df) * se
     found = {"estimate": estimate, "low_95": estimate - margin, "high_95": estimate + margin}
     p = 2 * stats.t.sf(np.abs(estimate / se), df)
-    return pd.DataFrame({"term": list(columns), "n": len(people), **found, "p": p})
+    return pd.DataFrame({"term": np.array(list(columns))[tested], "n": len(people), **found, "p": p})
 
 
 def _against_last(name: str, values: NDArray[np.str_], levels: list[str]) -> dict[str, Array]:

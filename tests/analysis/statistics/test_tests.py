@@ -175,6 +175,12 @@ def test_mixed_model_of_whole_data_tests_a_change_as_the_paired_t_test_does(long
     assert found["high_95"] - found["low_95"] == pytest.approx(expected.high - expected.low, rel=0.05)
 
 
+def test_shares_that_sum_to_one_have_no_mean_to_explain(rng):
+    share, worry = rng.random(40), pd.Series(rng.normal(size=40), name="worry")
+    cells = pd.DataFrame({"stay": share, "switch": 1 - share}).rename_axis(columns="move")
+    assert list(mixed_model(cells, worry)["term"]) == ["move (stay − switch)", "worry × move (stay − switch)"]
+
+
 def test_tests_of_groups_keep_their_error_rate_in_500_null_data_sets(rng):
     """validation/null_rates.py does this for every test."""
     p = []
