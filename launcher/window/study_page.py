@@ -101,12 +101,12 @@ class StudyPage(QWidget):
         self.sessions.while_empty = (
             "Nobody yet." if desk.study else "Begin by creating a study, or opening one."
         )
-        self.actions_on.show_standings()
         for heading in ("Group", "Protocol"):
             values = {standing.cells()[HEADINGS.index(heading)] for standing in desk.standings} - {""}
             self.sessions.setColumnHidden(
                 HEADINGS.index(heading), len(values) < (1 if heading == "Group" else 2)
             )
+        self.actions_on.show_standings()
         finished = sum(one.status == "finished" and one.way == "live" for one in desk.standings)
         self._count.setText(f"Live sessions finished: {finished}" if desk.study else "")
 

@@ -68,6 +68,11 @@ class Table(QTableWidget):
             if self.wordWrap():
                 # The header's own mode would measure every row of a long log again.
                 self.resizeRowToContents(index)
+        if not self.wordWrap() and self.rowCount() and (across := self.horizontalHeader()) is not None:
+            # Measured once here. The header's own mode would measure again at each change of colour.
+            across.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+            for position in range(self.columnCount()):
+                self.resizeColumnToContents(position)
         self._dark = None
 
     def paintEvent(self, e: QPaintEvent | None) -> None:

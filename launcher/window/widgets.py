@@ -85,6 +85,7 @@ def column(*parts: Part, gap_px: int = 10) -> QBoxLayout:
 
 def form(fields: Mapping[str, QWidget | QLayout]) -> QGridLayout:
     made = QGridLayout()
+    made.setContentsMargins(0, 0, 0, 0)
     made.setSpacing(8)
     made.setColumnMinimumWidth(0, 92)
     made.setColumnStretch(1, 1)
