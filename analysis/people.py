@@ -97,7 +97,7 @@ def read_people(files: Sequence[Path], columns: Mapping[str, str], keyed: bool =
         names["participant"] = [columns.get("participant", "participant"), *ID_HEADINGS]
         try:
             table = read_table(
-                file, names, ["participant"] if keyed else [], "Name it with --column {role}=NAME."
+                file, names, ["participant"] if keyed else [], " Name it with --column {role}=NAME."
             )
         except InputError as failure:
             if keyed:

@@ -14,7 +14,7 @@ from trialrig.analysis.importing.rows import LABELS, Question, read_rows
 from trialrig.analysis.models.catalogue import families
 from trialrig.analysis.models.model import Role
 from trialrig.analysis.readers.cells import Log, column
-from trialrig.analysis.readers.codings import parse
+from trialrig.analysis.readers.codings import parse, plain_label
 from trialrig.analysis.readers.logs import find_logs, join_logs, read_each
 from trialrig.config.documents import KeyPath
 from trialrig.config.errors import InputError, unknown
@@ -166,7 +166,7 @@ def _laid_out(trials: pd.DataFrame, logs: Sequence[Log], path: Path) -> pd.DataF
     """With trials numbered through each series, and with the file and line that each came from."""
     for label in ("session", "block", "group", "score"):
         if all(label in log.cells for log in logs):
-            trials[label] = column(logs, label)
+            trials[label] = column(logs, label).map(plain_label)
     trials["trial"] = trials.groupby([key for key in KEYS if key in trials]).cumcount() + 1
     folder = path if path.is_dir() else path.parent
     names = pd.Index([log.file.relative_to(folder).as_posix() for log in logs])

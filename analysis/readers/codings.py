@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -17,6 +17,8 @@ _FAILURE |= {"incorrect", "wrong", "error", "negative"}
 
 _ASK = "say what it means with `trialrig import --code {role}:VALUE=MEANING`."
 _NAMED_LINES = 20
+# A space between thousands, or a mark that is followed by the other as the decimal one.
+_SURE_GROUPING = re.compile(r"(?<=\d)( (?=\d{3}\b)|,(?=\d{3}(,\d{3})*\.\d)|\.(?=\d{3}(\.\d{3})*,\d))")
 
 Value = float | str | None
 
@@ -26,8 +28,7 @@ def parse(text: str) -> Value:
     text = unicodedata.normalize("NFKC", text).casefold().removeprefix("'")
     if text in _MISSING:
         return None
-    number = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    number = re.sub(r"(?<=\d) (?=\d{3}\b)", "", number)
+    number = _SURE_GROUPING.sub("", text).replace(",", ".").replace("\N{MINUS SIGN}", "-")
     is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", number)
     return float(number) if is_number else text.removesuffix(".")
 
@@ -74,10 +75,8 @@ def decode(
     if role.kind == "number":
         for word in (value for value in present if isinstance(value, str)):
             raise refuse(word, "is not a number.")
-        if role.name == "rt" and (grouped := _grouped_thousands(values)):
-            raise refuse(
-                grouped, "looks like milliseconds with a thousands separator. Save the column without."
-            )
+        for text in unclear_thousands(values):
+            raise refuse(values[text], "may have a thousands separator. Save the column without.")
         codes = {value: value for value in present if isinstance(value, float)}
     elif role.kind == "option":
         own = [parse(label) for label in role.labels]
@@ -142,10 +141,14 @@ def _is_another_coding(logs: Sequence[Log], role: Role, parsed: pd.Series, stray
     return bool((is_repeated & (parsed.mask(is_stray).groupby(own).nunique() == 1)).any())
 
 
-def _grouped_thousands(values: dict[str, Value]) -> Value:
-    """The first of times such as 1,430 among times such as 439, which would pass for seconds."""
+def unclear_thousands(values: Mapping[str, Value]) -> list[str]:
+    """Such as 1,430 in a column whose other numbers are whole and in the hundreds, or have decimal points."""
     numbers = {text: value for text, value in values.items() if isinstance(value, float)}
-    grouped = [text for text in numbers if re.fullmatch(r"[1-9]\d?[.,]\d{3}", text)]
-    whole = [value for text, value in numbers.items() if text not in grouped]
-    is_ms = whole and all(value.is_integer() for value in whole) and 100 <= max(whole) < 1000
-    return numbers[grouped[0]] if grouped and is_ms else None
+    for mark, other in (",.", ".,"):
+        pattern = re.compile(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+        grouped = list(filter(pattern.fullmatch, numbers))
+        rest = numbers.keys() - set(grouped)
+        is_large = any(other in text or abs(numbers[text]) >= 100 for text in rest)
+        if grouped and is_large and not any(mark in text and other not in text for text in rest):
+            return grouped
+    return []

@@ -1,6 +1,5 @@
 """Reads tables that hold scores and facts about people. A bad value is named and left out."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -9,7 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from trialrig.analysis.readers.codings import parse
+from trialrig.analysis.readers.codings import parse, unclear_thousands
 from trialrig.config.delimited import SUMMARY, Table, read_table
 from trialrig.config.errors import InputError
 
@@ -52,7 +51,7 @@ def leave_out(table: Table, role: str, lines: pd.Index, problem: str, left_out: 
 def typed(
     table: Table, role: str, left_out: list[str], kind: Literal["number", "text", "either"]
 ) -> pd.Series:
-    """A column by line. `either` gives numbers if most of its values are. Letter case makes no new label."""
+    """A column by line. `either` gives numbers if most are. Letter case and a full stop make no new label."""
     texts = table.cells[role]
     values = {text: parse(text) for text in texts.unique()}
     numbers = {text: value for text, value in values.items() if isinstance(value, float)}
@@ -64,27 +63,18 @@ def typed(
     if kind == "text" or is_text:
         spellings: dict[str, str] = {}
         labels = {
-            text: spellings.setdefault(" ".join(unicodedata.normalize("NFKC", text).casefold().split()), text)
+            text: spellings.setdefault(
+                " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip("."), text
+            )
             for text in values
             if text.casefold() not in _NO_LABEL
         }
         return texts.map(labels)
     leave_out(table, role, texts.index[is_word], "is not a number, and is left out.", left_out)
-    if unclear := _thousands(numbers):
+    if unclear := unclear_thousands(numbers):
         problem = "may have a thousands separator, and is left out. Save the column without."
         leave_out(table, role, texts.index[texts.isin(unclear)], problem, left_out)
     return texts.map({text: value for text, value in numbers.items() if text not in unclear}).astype(float)
-
-
-def _thousands(numbers: Mapping[str, float]) -> list[str]:
-    """Such as 1,430 in a column whose other values are whole and in the hundreds, or have decimal points."""
-    for mark, other in (",.", ".,"):
-        grouped = [text for text in numbers if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}", text)]
-        rest = numbers.keys() - set(grouped)
-        is_large = any(other in text or abs(numbers[text]) >= 100 for text in rest)
-        if grouped and is_large and not any(mark in text for text in rest):
-            return grouped
-    return []
 
 
 def ids_of(table: Table, left_out: list[str]) -> pd.Series:

@@ -198,6 +198,7 @@ def test_excel(tmp_path):
         ("a,1,1,500\na,2,0,600", {"unit": "s"}, "cannot be in the unit 's'"),
         ("a,1,1,500\nb,2,0,0.6", {}, "0.6 for participant b and 500 for participant a"),
         ('a,1,1,"1,430"\na,2,0,"1,200"\na,2,0,439', {}, "line 2.*thousands separator"),
+        ('a,1,1,439.5\na,2,0,"1,200"\na,2,0,"1,008.4"', {}, "line 3.*thousands separator"),
         ('a,"[1, 2]",1,1', {}, "line 2.*--lists first"),
         ("a,1,1,1", {"where": {"outcome": "5"}}, "no row where outcome is 5. It holds: 1"),
         ("a,,1,1", {}, "no value under choice on any trial"),
@@ -214,6 +215,13 @@ def test_a_row_that_nearly_matches_is_named(write):
     imported = import_logs(log, family="reversal", where={"kind": "task"})
     assert imported.trials["rt"].tolist() == [1.241]
     assert ["line 3, column kind" in said for said in imported.left_out] == [True]
+
+
+@pytest.mark.parametrize("rt", ["1,008.5", "1.008,5", "1 008,5"])
+def test_thousands_are_read_where_a_decimal_mark_follows(write, rt):
+    log = write("t.csv", f"session;choice;outcome;rt\n2.0;1;1;{rt}")
+    trials = import_logs(log, family="reversal").trials
+    assert trials[["session", "rt"]].to_numpy().tolist() == [["2", 1.0085]]
 
 
 def test_units_and_totals_are_no_trials(write):
