@@ -15,6 +15,7 @@ from trialrig.experiments.engine.interfaces import Record
 FORMAT = 1
 MAX_BYTES = 1_000_000_000
 RESERVE_BYTES = 4_000_000
+_ENDING_BYTES = 16_000
 _STAMP = {"t_ns"}
 # The fields from which a session's progress and its tables are worked out.
 _NEEDED = {
@@ -65,6 +66,14 @@ def read_header(file: Path) -> Record | None:
         elif lines.read().strip(b"\0\r\n"):
             raise _damaged(file, 1)
     return header
+
+
+def read_ending(file: Path) -> Record | None:
+    """The `session_end` record, if it is among the last lines."""
+    with reading(file, MAX_BYTES), file.open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _ENDING_BYTES))
+        records = filter(None, map(_parse, reversed(stream.read().split(b"\n"))))
+    return next((record for record in records if record["type"] == "session_end"), None)
 
 
 def _parse(line: bytes) -> Record | None:

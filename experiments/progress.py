@@ -65,6 +65,9 @@ class Progress:
         """Every trial that the participant saw, in order, those that were redone included."""
         return self._steps[step].trials
 
+    def count_trials(self, steps: Iterable[str]) -> int:
+        return sum(len(self.trials(step)) for step in steps)
+
     def begun(self, step: str) -> bool:
         return self._steps[step].begun
 

@@ -13,7 +13,9 @@ def log_line(record: Record, rig: Rig) -> str | None:
             line = f"Display: {width_px} x {height_px} at {record['refresh_hz']:.2f} Hz{pacing}."
             if record["monitor"] != (wanted := rig.display.monitor):
                 line += f" There is no monitor {wanted}, so this rehearsal uses monitor {record['monitor']}."
-            return line + " No speaker was found, so there are no tones." * (record["sound"] == "no speaker")
+            if record["sound"] == "no speaker":
+                line += " No speaker was found, so there are no tones."
+            return line
         case "run_start":
             return f"Step {record['step']}, block {record['block']}."
         case "time_zero":

@@ -55,7 +55,8 @@ class Session:
             reason = f"{abort}, and the participant is still owed: {', '.join(owed)}" if owed else str(abort)
             stage.record("session_end", status="aborted", reason=reason)
             return False
-        stage.record("session_end", status="finished")
+        logging_steps = (name for name, step in self._plan.steps.items() if step.task.columns)
+        stage.record("session_end", trials=self._progress.count_trials(logging_steps), status="finished")
         with contextlib.suppress(Aborted):
             stage.show(self._message("finished"), _FAREWELL_S)
             stage.settle()

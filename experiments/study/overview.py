@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from trialrig.config.errors import InputError
+from trialrig.experiments.journal import read_ending
 from trialrig.experiments.plan import SessionId
 from trialrig.experiments.runs import RecordedSession
 from trialrig.experiments.study.allocation import study_claims
@@ -62,22 +63,27 @@ def overview(study: Study) -> list[Standing]:
 @functools.lru_cache(maxsize=10_000)
 def _standing(root: Path, who: SessionId, journal_sizes: tuple[int, ...]) -> Standing:
     """Journals only grow, so one of the same size need not be read again."""
+    study = Study(root)
     try:
-        session = Study(root).read(who)
+        header, ending = study.header(who), read_ending(max(study.journals(who).items())[1])
+        # A finished session counts its trials at its end, which spares reading gigabytes.
+        if header and ending and "trials" in ending:
+            status, progress = "finished", f"{ending['trials']} trials"
+        elif session := study.read(who):
+            header, status, progress = session.header, session.status, _progress(session)
+        else:
+            return Standing(who, "unreadable", "Its journal is empty.")
     except InputError as failure:
         return Standing(who, "unreadable", str(failure))
-    if session is None:
-        return Standing(who, "unreadable", "Its journal is empty.")
-    header = session.header
     started = f"{datetime.fromisoformat(header['started']).astimezone():%Y-%m-%d %H:%M}"
     about = (header["protocol"]["name"], header["way"], header["group"] or "", started)
-    return Standing(who, session.status, _progress(session), *about)
+    return Standing(who, status, progress, *about)
 
 
 def _progress(session: RecordedSession) -> str:
     header, progress = session.header, session.progress
     if progress.finished:
-        trials = sum(len(progress.trials(step)) for step, columns in header["columns"].items() if columns)
+        trials = progress.count_trials(step for step, columns in header["columns"].items() if columns)
         return f"{trials} trials"
     for segment in header["segments"]:
         if (done := progress.next_row(step := segment["step"])) < segment["stop"]:

@@ -16,6 +16,7 @@ from trialrig.experiments.simulation import emulated_rig, simulate_session
 from trialrig.experiments.study.booking import Booking
 from trialrig.experiments.study.files import write_tsv
 from trialrig.experiments.study.folder import Study
+from trialrig.experiments.study.overview import overview
 from trialrig.launcher.simulating import simulate
 
 
@@ -160,6 +161,18 @@ def test_a_resume_keeps_the_earlier_files_and_the_protocol_that_it_began_with(tm
     assert [trial for table in tables for trial in read_tsv(table)["trial"]] == list(range(1, 81))
     with pytest.raises(InputError, match="is finished"):
         book(tmp_path / "s", protocol=protocol, resume=True)
+
+
+def test_the_status_counts_the_trials_of_all_parts_whether_or_not_the_journal_does(tmp_path):
+    record(book(tmp_path), lines=200).close()
+    assert overview(Study(tmp_path))[0].status == "interrupted"
+    booking = record(book(tmp_path, resume=True))
+    booking.close()
+    counted = booking.study_journal.read_bytes()
+    # Five for practice.
+    for content in (counted, counted.replace(b'"trials":85,', b"")):
+        booking.study_journal.write_bytes(content)
+        assert overview(Study(tmp_path))[0].cells()[-2:] == ["finished", "85 trials"]
 
 
 def test_a_running_session_is_refused_here_and_on_another_computer(tmp_path, monkeypatch):
