@@ -69,7 +69,7 @@ class ResultsPage(QWidget):
 
     def show_ending(self, request: Request, watch: Watch, outcome: Outcome) -> None:
         plan = watch.plan
-        self._last = (request.study, plan)
+        self._turn_to((request.study, plan))
         self.verdict.while_empty = "There was no run of a task to judge."
         which = f"The {'pilot' if request.pilot else plan.way} session {plan.who.session} of {plan.who.participant}"
         unfiled = " ".join(map(str, outcome.undelivered))
@@ -102,13 +102,18 @@ class ResultsPage(QWidget):
 
     def clear(self) -> None:
         self.verdict.while_empty = "How each run went appears here after a session."
-        self._last = None
+        self._turn_to(None)
         self.analysis.cancel()
         self.verdict.show_rows([])
         self.ending.hide()
         for part in (self._payment_card, self._note_card):
             part.hide()
         self._idle("Fits the protocol's models to all sessions, and opens the report.")
+
+    def _turn_to(self, session: tuple[Study, Plan] | None) -> None:
+        """A note that was typed but not added is about the session before."""
+        self.note.enter()
+        self._last = session
 
     def _add_note(self, text: str) -> None:
         if self._last:

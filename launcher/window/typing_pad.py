@@ -22,13 +22,13 @@ class TypingPad(QWidget):
         self.field = QLineEdit()
         self.field.setProperty("role", role)
         self.field.setMaxLength(500)
-        self.field.returnPressed.connect(self._enter)
+        self.field.returnPressed.connect(self.enter)
         self._hint = label("", "hint")
         self._digits = holder(
             row(*map(self._key, _DIGITS), button("⌫", self.field.backspace, "key"), gap_px=3)
         )
         self._letters = holder(column(*(row(*map(self._key, keys), gap_px=3) for keys in _LETTERS), gap_px=3))
-        entry = row((self.field, 1), button(action, self._enter, "primary"))
+        entry = row((self.field, 1), button(action, self.enter, "primary"))
         self.setLayout(column(entry, self._hint, self._digits, self._letters, gap_px=3))
 
     def begin(self, locked: bool, keys: Literal["all", "digits", "none"] = "all") -> None:
@@ -43,7 +43,7 @@ class TypingPad(QWidget):
     def _key(self, character: str) -> QWidget:
         return button(character.strip() or "Space", partial(self.field.insert, character), "key")
 
-    def _enter(self) -> None:
+    def enter(self) -> None:
         if text := self.field.text().strip():
             self.field.clear()
             self._submit(text)

@@ -225,3 +225,8 @@ def test_script_misses_pause_redo_and_closing_mid_run(operator, write):
     operator.press("Add")
     operator.reads("The note is in")
     assert read_tsv(study / "sourcedata/logbook.tsv")["text"].tolist() == ["Slept throughout"]
+    operator.type(window.results.note.field, "Never added")
+    operator.press("Study")
+    operator.pick_file("New…", study.with_name("another"))
+    operator.until(lambda: len(read_tsv(study / "sourcedata/logbook.tsv")) == 2)
+    assert not window.results.note.field.text()
