@@ -14,7 +14,7 @@ from trialrig.analysis.people import TRAITS
 from trialrig.analysis.readers.cells import Log
 from trialrig.analysis.readers.codings import Value, parse
 from trialrig.analysis.readers.logs import ABOUT_A_RESPONSE, possible_miss, without_asides
-from trialrig.analysis.readers.ordering import COUNTERS
+from trialrig.analysis.readers.ordering import COUNTERS, id_in_name
 from trialrig.config.delimited import read_table
 from trialrig.config.errors import InputError
 from trialrig.config.mapping import LogMapping
@@ -36,6 +36,9 @@ def read_rows(file: Path, mapping: LogMapping, roles: Sequence[Role], left_out: 
     ids = [text.strip('"') for text in log.cells.pop("participant", ())]
     if given := set(ids) - _matching(ids, [""]):
         log.cells["participant"] = ids if len(given) > 1 else [*given] * len(ids)
+    elif "participant" in mapping.codes:
+        log.cells["participant"] = [id_in_name(file)] * len(log.lines)
+        log = replace(log, headings={"participant": "participant", **log.headings})
     for heading, values in mapping.where.items():
         log = _where(log, heading, values, left_out)
     for role in (role.name for role in roles if role.name in log.cells):

@@ -14,6 +14,10 @@ COUNTERS = ("session", "block", "trial")
 BIDS_ID = re.compile(r"sub-([0-9A-Za-z]+)")
 
 
+def id_in_name(file: Path) -> str:
+    return match[1] if (match := BIDS_ID.search(file.name)) else file.stem
+
+
 def keys_of(logs: Sequence[Log]) -> dict[str, list[str]]:
     """Each row's participant, and its condition if the logs have one."""
     _refuse_namesakes(logs)
@@ -61,7 +65,7 @@ def _refuse_namesakes(logs: Sequence[Log]) -> None:
 def _labels(log: Log, key: str) -> list[str]:
     """Each as its commonest spelling. Neither letter case nor a full stop at the end makes a new one."""
     if key not in log.cells:
-        return [match[1] if (match := BIDS_ID.search(log.file.name)) else log.file.stem] * len(log.lines)
+        return [id_in_name(log.file)] * len(log.lines)
     spellings: dict[str, str] = {}
     labels = {}
     for text, _ in Counter(log.cells[key]).most_common():

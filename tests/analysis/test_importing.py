@@ -224,6 +224,11 @@ def test_thousands_are_read_where_a_decimal_mark_follows(write, rt):
     assert trials[["session", "rt"]].to_numpy().tolist() == [["2", 1.0085]]
 
 
+def test_an_id_from_a_file_s_name_can_be_recoded(write):
+    log, codes = write("monday.csv", "choice,outcome\n1,1"), {"participant": {"monday": "P7"}}
+    assert import_logs(log, family="reversal", codes=codes).trials["participant"].tolist() == ["P7"]
+
+
 def test_units_and_totals_are_no_trials(write):
     log = write("sub-1.csv", "onset,choice,outcome,rt\n(s),-,-,[ms]\n0,1,1,400\n5,1,0,500\nTotal,2,1,900")
     imported = import_logs(log, family="reversal")
