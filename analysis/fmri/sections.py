@@ -23,7 +23,7 @@ from trialrig.analysis.fmri.figures import time_courses
 from trialrig.analysis.fmri.formats import EVENT_DESCRIPTIONS, write_fsl, write_nilearn, write_spm
 from trialrig.analysis.fmri.volumes import imaging_of
 from trialrig.analysis.regressors import Quantities, model_quantities
-from trialrig.analysis.report.numbers import counted, number
+from trialrig.analysis.report.numbers import counted, number, some_of
 from trialrig.analysis.report.sections import Heading, Plot, Section, Table
 from trialrig.analysis.results import FamilyResults
 from trialrig.config.analysis import Analysis
@@ -77,7 +77,7 @@ def _about_runs(runs: Sequence[Run]) -> list[str]:
         "The pulses of these scans do not fit the sequence, so their onsets may be off by a volume. Compare the "
         "images' length with the table of runs": [stem for stem, each in imaged.items() if each.in_doubt],
     }
-    return [f"{sentence}: {_some(stems)}." for sentence, stems in named.items() if stems]
+    return [f"{sentence}: {some_of(stems)}." for sentence, stems in named.items() if stems]
 
 
 def _quantities(results: FamilyResults | None, glm: Glm) -> Quantities:
@@ -122,7 +122,7 @@ def _add_glm(section: Section, batch: Batch, name: str, glm: Glm, runs: Sequence
     if flat := [_stem(scan.run) for scan in written if scan.run.complete and _lacks_modulator(glm, scan)]:
         section.warnings.append(
             f"In the GLM '{name}', a modulator is left out of {counted(len(flat), 'complete run')}, as it does "
-            f"not vary or the model gave no values: {_some(flat)}."
+            f"not vary or the model gave no values: {some_of(flat)}."
         )
     shown = {
         "regressor": "Regressor",
@@ -202,7 +202,3 @@ def _summary(glm: Glm, scans: Sequence[Scan], regressors: Sequence[str]) -> pd.D
         "vif": vifs.median(),
     }
     return pd.DataFrame(columns).reindex(regressors).rename_axis("regressor").reset_index()
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
