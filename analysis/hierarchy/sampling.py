@@ -57,11 +57,15 @@ def pilot(likelihood: Likelihood, design: Design, fit: Fit, seed: int) -> tuple[
 def _normal_through(likelihood: Likelihood, u: Array, scales: Array) -> tuple[Array, Array]:
     """Each series' precision and pull, by regressing its likelihood's gradients on its draws `u`."""
     slopes, centres = likelihood.over(np.arange(u.shape[1]))(u)[1], u.mean(axis=0)
-    line = np.linalg.pinv(((u - centres) / scales).swapaxes(0, 1)) @ (
-        (slopes - slopes.mean(axis=0)) * scales
-    ).swapaxes(0, 1)
+    # [series, draw, parameter], in units of the priors' scales.
+    x, y = ((u - centres) / scales).swapaxes(0, 1), ((slopes - slopes.mean(axis=0)) * scales).swapaxes(0, 1)
+    line, variances = np.linalg.pinv(x) @ y, x.var(axis=1) + 1e-12
     curvatures, axes = np.linalg.eigh(-(line + line.mT) / 2)
-    precision = axes * np.maximum(curvatures, 0)[:, None] @ axes.mT / np.outer(scales, scales)
+    together = axes * np.maximum(curvatures, 0)[:, None] @ axes.mT
+    apart = np.maximum(-(x * y).mean(axis=1) / variances, 0)[..., None] * np.eye(len(scales))
+    # Along a curved ridge, as the wheel's models have, the line explains little and its correlations mislead.
+    explained = np.vecdot((x @ line).var(axis=1), variances) / (np.vecdot(y.var(axis=1), variances) + 1e-12)
+    precision = (apart + explained[:, None, None] ** 2 * (together - apart)) / np.outer(scales, scales)
     return precision, slopes.mean(axis=0) + np.matvec(precision, centres)
 
 
