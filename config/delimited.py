@@ -104,8 +104,9 @@ def _parse(
             io.StringIO("\n".join(lines[skipped + 1 :])), delimiter=separator, skipinitialspace=True
         )
         numbers, cells, starts, width, done = [], [], [], len(headings), 0
-        asides = []
+        asides, kept = [], []
         wanted = list(positions.values())
+        repeated = [headings[position].strip() for position in wanted]
         lost = sorted(set(range(width)) - set(wanted)) if to_rewrite else []
         for row in rows:
             if rows.line_num > done + 1 and _holds_rows(row, separator, width):
@@ -129,14 +130,14 @@ def _parse(
             starts.append(next(filter(None, row), "")[:100].strip())
             if done == 1 and starts[-1] and all(_UNIT.fullmatch(cell.strip()) for cell in row):
                 asides.append(numbers[-1])
-            cells.append([row[position] for position in wanted])
+            # Empty rows go, and the header again where files were joined.
+            if any(own := [row[position].strip() for position in wanted]) and own != repeated:
+                kept.append(numbers[-1])
+                cells.append(own)
     except csv.Error as failure:
         raise InputError(f"{file} is not a table that can be read: {failure}.") from None
-    frame = pd.DataFrame(cells, pd.Index(numbers, dtype=int), list(positions), dtype=str)
-    frame = frame.apply(lambda column: column.str.strip()) if len(frame) else frame
-    found = {role: headings[position].strip() for role, position in positions.items()}
-    # Empty rows, and the header again where files were joined.
-    frame = frame[(frame != "").any(axis=1) & (frame != pd.Series(found)).any(axis=1)]
+    frame = pd.DataFrame(cells, pd.Index(kept, dtype=int), list(positions), dtype=str)
+    found = dict(zip(positions, repeated, strict=True))
     if frame.empty and not to_rewrite:
         raise InputError(f"{file} has a header but no rows.")
     summaries = {
@@ -182,7 +183,11 @@ def _find_header(
 ) -> tuple[int, str, list[str], dict[str, int]]:
     """The first line that names the most roles under some separator."""
     best: tuple[int, str, list[str], dict[str, int]] = (0, ",", [], {})
+    sought = {_key(name) for allowed in names.values() for name in allowed}
     for number, line in enumerate(lines):
+        joined = _key(line[:100_000])
+        if best[3] and not any(key in joined for key in sought):
+            continue
         for separator in _SEPARATORS:
             headings = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
             positions = find_columns(headings, names)
