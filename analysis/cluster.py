@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from trialrig.analysis import tls
 from trialrig.analysis.digests import software_digest
 from trialrig.analysis.jobs import Call, Threads, Workers
 from trialrig.config.errors import InputError, SessionError
@@ -25,6 +26,7 @@ class Cluster:
     def results(self, calls: Sequence[Call], at_once: int) -> Iterator[tuple[int, Any]]:
         import cloudpickle
         import distributed
+        from distributed.comm import CommClosedError
 
         # The workers cannot import a lab's own model, so its code goes with the job.
         if own := sys.modules.get("trialrig_own_model"):
@@ -34,11 +36,10 @@ class Cluster:
             for position, call in enumerate(calls)
         }
         try:
-            for future, result in distributed.as_completed(futures, self._client.loop, with_results=True):
-                if future.status == "cancelled":
-                    raise result
-                yield futures.pop(future), result
-        except (distributed.KilledWorker, distributed.CancelledError) as failure:
+            # Dask's own fetching of results would wait for ever for one that a broken connection has lost.
+            for future in distributed.as_completed(futures, self._client.loop):
+                yield futures.pop(future), future.result()
+        except (distributed.KilledWorker, distributed.CancelledError, CommClosedError) as failure:
             raise SessionError(
                 f"The cluster could not finish: {failure} What was done is kept. Run the command again to go on."
             ) from None
@@ -64,6 +65,7 @@ def workers_for(scheduler: str | None, slurm_jobs: int | None, results: Path) ->
         raise InputError("Give either --scheduler or --slurm, not both.")
     import distributed
 
+    tls.dask_setup()
     with contextlib.ExitStack() as stack:
         target = stack.enter_context(_slurm(slurm_jobs, results)) if slurm_jobs is not None else scheduler
         try:
@@ -87,6 +89,7 @@ def _slurm(jobs: int, results: Path) -> Iterator[Any]:
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs SLURM's `sbatch`, which is not on this computer's PATH.")
     lab = dask.config.get("jobqueue.slurm")
+    preloads = ["--preload", tls.__name__, "--preload-nanny", tls.__name__]
     # Others on the cluster's network must not reach the data, so the workers share keys through the study.
     with SLURMCluster(
         n_workers=0,
@@ -95,7 +98,7 @@ def _slurm(jobs: int, results: Path) -> Iterator[Any]:
         processes=lab["processes"] or 1,
         security=True,
         shared_temp_directory=str(results),
-        worker_extra_args=[*lab["worker-extra-args"], "--no-dashboard"],
+        worker_extra_args=[*lab["worker-extra-args"], "--no-dashboard", *preloads],
         scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"} | lab["scheduler-options"],
     ) as cluster:
         # Dask submits in the background, and would wait for ever for a job that SLURM has refused.

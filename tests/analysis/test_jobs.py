@@ -3,7 +3,9 @@
 import os
 import shutil
 import socket
+import ssl
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import pytest
 from filelock import FileLock
 
 from support.studies import read_tsv
-from trialrig.analysis import pipeline, separate_fits
+from trialrig.analysis import pipeline, separate_fits, tls
 from trialrig.analysis.cache import Cache
 from trialrig.analysis.cluster import workers_for
 from trialrig.analysis.digests import digest
@@ -171,6 +173,33 @@ def test_slurm_jobs_become_workers_and_one_that_ends_is_replaced(slurm, tmp_path
         psutil.Process(first).kill()
         ((position, second),) = workers.results([(os.getpid, ())], 1)
     assert position == 0 and second not in (first, os.getpid())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pair of Unix sockets.")
+def test_a_broken_tls_connection_leaves_the_others_alone(monkeypatch):
+    from distributed import Security
+
+    monkeypatch.setattr(ssl.SSLContext, "sslsocket_class", ssl.SSLSocket)
+    tls.dask_setup()
+    keys = Security.temporary()
+    client = keys.get_connection_args("client")["ssl_context"]
+    server = keys.get_listen_args("scheduler")["ssl_context"]
+
+    def connect():
+        one, other = socket.socketpair()
+        with ThreadPoolExecutor(1) as pool:
+            near = pool.submit(server.wrap_socket, one, server_side=True)
+            far = client.wrap_socket(other)
+            return near.result(), far
+
+    (broken, gone), (sound, silent) = connect(), connect()
+    gone.close()
+    with broken, sound, silent:
+        with pytest.raises(OSError):
+            broken.send(b"x")
+        sound.setblocking(False)
+        with pytest.raises(ssl.SSLWantReadError):
+            sound.recv(1)
 
 
 def test_a_job_that_slurm_refuses_is_not_waited_for(slurm, tmp_path):
