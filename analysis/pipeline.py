@@ -1,6 +1,7 @@
 """The two analyses that users call: `fit` for any logs, and `analyse` for a study."""
 
 import contextlib
+import gc
 import importlib.metadata
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -119,14 +120,29 @@ def analyse(
         return freshness.report
     outputs = Outputs(freshness.results)
     with _jobs(outputs, progress, scheduler, slurm_jobs) as jobs:
-        report = _analyse(found, freshness.wishes, outputs, jobs)
+        progress("Reading the journals")
+        with _held(found) as data:
+            report = _analyse(found.root, data, freshness.wishes, outputs, jobs)
         freshness.record()
     return report
 
 
-def _analyse(study: Study, override: Analysis | None, outputs: Outputs, jobs: Jobs) -> Path:
-    jobs.progress("Reading the journals")
-    data, root = read_study(study), study.root
+@contextlib.contextmanager
+def _held(study: Study) -> Iterator[StudyData]:
+    """The study's millions of records hold no garbage, so the collector is kept from searching them."""
+    gc.disable()
+    try:
+        data = read_study(study)
+    finally:
+        gc.enable()
+    gc.freeze()
+    try:
+        yield data
+    finally:
+        gc.unfreeze()
+
+
+def _analyse(root: Path, data: StudyData, override: Analysis | None, outputs: Outputs, jobs: Jobs) -> Path:
     wishes = {task: override or _recorded_wishes(data, task) for task in data.tasks()}
     screening = screen(data, wishes)
     results = {}
@@ -166,7 +182,7 @@ def _sections(title: str, module: str, batch: Batch) -> list[Section]:
     try:
         return list(importlib.import_module(f"trialrig.analysis.{module}").sections(batch))
     except InputError as failure:
-        return [Section(title, warnings=[f"{title}: not done. {failure}"], parts=[str(failure)])]
+        return [Section(title, warnings=[f"Not done. {failure}"], parts=[str(failure)])]
 
 
 @contextlib.contextmanager

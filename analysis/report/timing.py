@@ -1,5 +1,7 @@
 """How well a study's runs kept time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -34,6 +36,8 @@ def timing_section(study: StudyData) -> Section:
     for session in study.sessions:
         for run in (run for run in session.runs if run.columns):
             keys = {**session.who._asdict(), "task": run.label, "run": run.number, "complete": run.complete}
+            # The timing goes through the records many times, and a plain list is quickest for that.
+            run = replace(run, records=list(run.records))
             rows.append(keys | run_timing(run)._asdict())
             # A virtual clock is never late, and a histogram of that would say nothing.
             errors_ms.append(np.array(onset_errors_ms(run) if study.way != "simulation" else []))

@@ -1,7 +1,8 @@
 """A study's questionnaires as keyed items, and as scores on each occasion."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -12,16 +13,27 @@ from trialrig.config.questionnaire import Key
 from trialrig.experiments.study.phenotype import questionnaires_of
 
 
+def _forms(study: StudyData) -> Iterator[tuple[str, bool, dict[str, Any]]]:
+    """Oldest first: each step with a questionnaire, whether it is given within a task, and its key."""
+    for session in sorted(study.sessions, key=lambda session: session.header["started"]):
+        for name, step in session.header["protocol"]["steps"].items():
+            within = isinstance(step.get("ratings"), dict)
+            if (within or step["task"] == "questionnaire") and (
+                key := (step.get("ratings") or step).get("key")
+            ):
+                yield name, within, key
+
+
 def keys_of(study: StudyData) -> dict[str, Key]:
     """By instrument, the key with which it was last given."""
-    forms = (
-        step.get("ratings") or step
-        for session in sorted(study.sessions, key=lambda session: session.header["started"])
-        for step in session.header["protocol"]["steps"].values()
-        if step["task"] == "questionnaire" or isinstance(step.get("ratings"), dict)
-    )
-    latest = {form["key"]["name"]: form["key"] for form in forms if form.get("key")}
+    latest = {key["name"]: key for _, _, key in _forms(study)}
     return {name: Key.model_validate(key) for name, key in latest.items()}
+
+
+def _may_repeat(study: StudyData) -> bool:
+    """Scoring everyone's answers again is slow, and the protocols can show that there is no need."""
+    places = {(key["name"], step, within) for step, within, key in _forms(study)}
+    return any(within for _, _, within in places) or len({name for name, _, _ in places}) < len(places)
 
 
 def scale_items(people: pd.DataFrame, keys: Mapping[str, Key]) -> dict[str, pd.DataFrame]:
@@ -56,7 +68,7 @@ def factored_items(sample: Sample, keys: Mapping[str, Key]) -> pd.DataFrame | No
 def repeated_scores(study: StudyData, keys: Mapping[str, Key]) -> list[Measure]:
     """A measure for each scale and occasion of what is given more than once, from each person's first session."""
     found: dict[tuple[str, str, str, int], dict[str, float]] = defaultdict(dict)
-    for session in study.sessions if keys else ():
+    for session in study.sessions if _may_repeat(study) else ():
         given: Counter[tuple[str, str]] = Counter()
         for who, instrument, values, _, complete in questionnaires_of(session):
             if instrument in keys and complete:
