@@ -10,6 +10,7 @@ A spread may pass through zero, where its logarithm would have a long tail that 
 is the same with a spread and its `z` negated, and `fold` turns such draws back.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -90,9 +91,9 @@ class Posterior:
 
     def density(self) -> Callable[[Array], tuple[float, Array]]:
         """The log density and its gradient. Each thread needs one of its own."""
-        fixed = (self._data, self._lengths, *self.likelihood.problem, *self.likelihood.memory(), *self.layout)
-        fixed += (*self.levels[0], *self.levels[1])
-        return lambda x: density_and_gradient(x, *fixed)
+        groups = (self.likelihood.problem, self.likelihood.memory(), self.layout, *self.levels)
+        fixed = list(itertools.chain(*groups))
+        return lambda x: density_and_gradient(x, self._data, self._lengths, *fixed)
 
     def owners(self) -> Indices:
         """For each coordinate, the person that it belongs to, or -1 for the group's."""
