@@ -109,7 +109,7 @@ def _fit(likelihood: Likelihood, method: Method, nested: list[Fit], count: int) 
     for_ml = np.stack([*(_embed(inner.model, inner.u, model) for inner in nested), *starts], axis=1)
     order = np.argsort(rows.lengths, kind="stable")
     work = rows.bounds[-1] * min(count, model.first_starts)
-    workers = min(len(order), os.cpu_count() or 1) if work > _WORK_FOR_THREADS else 1
+    workers = min(len(order), os.process_cpu_count() or 1) if work > _WORK_FOR_THREADS else 1
     shares = [order[first::workers] for first in range(workers)]
 
     def fit_share(series: Indices) -> list[Array]:
@@ -130,8 +130,12 @@ def _fit(likelihood: Likelihood, method: Method, nested: list[Fit], count: int) 
         )
         for index, trials in enumerate(counts.tolist())
     ]
+    # With nothing to learn from, the learning rates would be their priors' and pass for estimates.
+    untaught = (counts > 0) & (np.add.reduceat(dataset.fields["learned"], dataset.bounds[:-1]) == 0)
+    untaught &= bool(model.learner.State._fields)
+    status = ["no outcomes" if none else said for said, none in zip(status, untaught, strict=True)]
     for values in (u, covariance, mode, log_joint, evidence, loglik):
-        values[~np.isfinite(loglik) | (counts == 0)] = np.nan
+        values[~np.isfinite(loglik) | (counts == 0) | untaught] = np.nan
     return Fit(model, u, covariance, loglik, log_joint, evidence, status, mode, counts)
 
 

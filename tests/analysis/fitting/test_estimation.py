@@ -66,6 +66,13 @@ def test_a_fit_does_not_depend_on_who_else_is_fitted():
         np.testing.assert_allclose(one.u[7], other.u[0], atol=1e-9)
 
 
+def test_choices_with_no_outcome_give_no_estimates():
+    trials = reversal_trials([60, 60])
+    trials.loc[trials["participant"] == "p1", "outcome"] = np.nan
+    _, (fit,) = fitted(trials, "map", ["reversal.one-rate-sticky"])
+    assert fit.status == ["ok", "no outcomes"] and np.isnan(fit.u[1]).all()
+
+
 def test_hopeless_participants_are_flagged_and_the_batch_goes_on():
     trials = reversal_trials([200, 40, 2, 40])
     trials.loc[trials["participant"] == "p1", "choice"] = np.nan
