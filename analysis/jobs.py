@@ -61,7 +61,7 @@ class Jobs:
         def call(positions: Sequence[int]) -> Call:
             return _alone, (function, jobs[positions[0]].arguments)
 
-        at_once = 1 if uses_all_cores else os.cpu_count() or 1
+        at_once = 1 if uses_all_cores else os.process_cpu_count() or 1
         if memory_gb:
             at_once = min(at_once, int(psutil.virtual_memory().available / 1e9 / memory_gb))
         keyed = [Job(job.participant, (function, *job.arguments)) for job in jobs]

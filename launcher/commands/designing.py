@@ -44,6 +44,6 @@ def design(
         keep_jitter=keep_jitter,
         seed=seed,
         progress=say,
-        processes=os.cpu_count() or 1,
+        processes=os.process_cpu_count() or 1,
     )
     print(report)
