@@ -132,7 +132,7 @@ def _fit(likelihood: Likelihood, method: Method, nested: list[Fit], count: int) 
     ]
     # With nothing to learn from, the learning rates would be their priors' and pass for estimates.
     untaught = (counts > 0) & (np.add.reduceat(dataset.fields["learned"], dataset.bounds[:-1]) == 0)
-    untaught &= bool(model.learner.State._fields)
+    untaught &= len(model.learner.start(model.parameters(model.natural(model.centre())))) > 0
     status = ["no outcomes" if none else said for said, none in zip(status, untaught, strict=True)]
     for values in (u, covariance, mode, log_joint, evidence, loglik):
         values[~np.isfinite(loglik) | (counts == 0) | untaught] = np.nan
