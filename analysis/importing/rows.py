@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from trialrig.analysis.fitting.dataset import KEYS
@@ -36,7 +37,7 @@ def read_rows(file: Path, mapping: LogMapping, roles: Sequence[Role], left_out: 
     ids = [text.strip('"') for text in log.cells.pop("participant", ())]
     if given := set(ids) - _matching(ids, [""]):
         log.cells["participant"] = ids if len(given) > 1 else [*given] * len(ids)
-    elif "participant" in mapping.codes:
+    elif _matching([id_in_name(file)], mapping.codes.get("participant", ())):
         log.cells["participant"] = [id_in_name(file)] * len(log.lines)
         log = replace(log, headings={"participant": "participant", **log.headings})
     for heading, values in mapping.where.items():
@@ -46,6 +47,8 @@ def read_rows(file: Path, mapping: LogMapping, roles: Sequence[Role], left_out: 
     marked = [role for role in mapping.codes if mapping.markers and _same_column(log, role, mapping.markers)]
     for role, codes in mapping.codes.items():
         if (texts := log.cells.get(role)) is None:
+            if role == "participant":
+                continue
             raise InputError(f"{file} has no column for '{role}', which has codes. Add --column {role}=NAME.")
         meanings = {_key(value): meaning or "" for value, meaning in codes.items()}
         recoded = {text: meanings.get(_key(text), "" if role in marked else text) for text in set(texts)}
@@ -170,12 +173,22 @@ def _recordings(log: Log, marked: list[str]) -> list[list[int]]:
         if role in log.cells and role not in marked and not _matching(log.cells[role], [""])
     ]
     blank = [""] * len(log.lines)
-    labels = zip(log.cells.get("participant", blank), *stated, strict=True)
-    recordings, onset = defaultdict(list), math.inf
-    for row, (label, text) in enumerate(zip(labels, log.cells.get("onset", blank), strict=True)):
-        onset = value if isinstance(value := parse(text), float) else onset
-        recordings[label].append((onset, row))
-    return [[row for _, row in sorted(markers)] for markers in recordings.values()]
+    labels = list(zip(log.cells.get("participant", blank), *stated, strict=True))
+    onsets, onset = [], math.inf
+    for text in log.cells.get("onset", blank):
+        onsets.append(onset := value if isinstance(value := parse(text), float) else onset)
+
+    def stretches(rows: Iterable[int]) -> list[list[int]]:
+        return [list(alike) for _, alike in groupby(rows, labels.__getitem__)]
+
+    rows = sorted(range(len(labels)), key=lambda row: labels[row][0])
+    if "condition" in log.cells or set(marked) & set(LABELS):
+        # Block numbers may start afresh in each condition. The order that keeps blocks whole is the true one.
+        by_onset = sorted(rows, key=lambda row: (labels[row][0], onsets[row]))
+        recordings = min(stretches(rows), stretches(by_onset), key=len)
+    else:
+        recordings = sorted(stretches(sorted(rows, key=labels.__getitem__)), key=min)
+    return [sorted(recording, key=onsets.__getitem__) for recording in recordings]
 
 
 def _with_misses(log: Log, mapping: LogMapping, roles: Sequence[Role]) -> Log:

@@ -166,7 +166,7 @@ def _laid_out(trials: pd.DataFrame, logs: Sequence[Log], path: Path) -> pd.DataF
     """With trials numbered through each series, and with the file and line that each came from."""
     for label in ("session", "block", "group", "score"):
         if all(label in log.cells for log in logs):
-            trials[label] = column(logs, label).map(plain_label)
+            trials[label] = column(logs, label).map(str if label == "score" else plain_label)
     trials["trial"] = trials.groupby([key for key in KEYS if key in trials]).cumcount() + 1
     folder = path if path.is_dir() else path.parent
     names = pd.Index([log.file.relative_to(folder).as_posix() for log in logs])

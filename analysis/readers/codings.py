@@ -38,6 +38,11 @@ def plain_label(text: str) -> str:
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text).strip("\0"))
 
 
+def label_key(text: str) -> str:
+    """The same for labels that differ only in letter case, spacing or a full stop at the end."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
 def decode(
     logs: Sequence[Log],
     role: Role,
@@ -144,6 +149,9 @@ def _is_another_coding(logs: Sequence[Log], role: Role, parsed: pd.Series, stray
 def unclear_thousands(values: Mapping[str, Value]) -> list[str]:
     """Such as 1,430 in a column whose other numbers are whole and in the hundreds, or have decimal points."""
     numbers = {text: value for text, value in values.items() if isinstance(value, float)}
+    # A program that wrote 1000 does not separate thousands.
+    if any(re.match(r"-?[1-9]\d{3}", text) for text in numbers):
+        return []
     for mark, other in (",.", ".,"):
         pattern = re.compile(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
         grouped = list(filter(pattern.fullmatch, numbers))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trialrig.analysis.fitting.dataset import KEYS
 from trialrig.analysis.readers.cells import Log
-from trialrig.analysis.readers.codings import parse, plain_label
+from trialrig.analysis.readers.codings import label_key, parse, plain_label
 from trialrig.config.errors import InputError
 
 COUNTERS = ("session", "block", "trial")
@@ -71,7 +71,7 @@ def _labels(log: Log, key: str) -> list[str]:
     for text, _ in Counter(log.cells[key]).most_common():
         if (label := plain_label(text)) in ("", "n/a", "NA"):
             raise log.error_at_first(text, key, f"the {key} is missing.")
-        usual = labels[text] = spellings.setdefault(label.casefold().rstrip("."), label)
+        usual = labels[text] = spellings.setdefault(label_key(label), label)
         # Conditions are words, but ids such as aB3 and Ab3 can be two people.
         if key == "participant" and usual != label:
             problem = f"'{text}' and '{usual}' differ only in letter case or a full stop. Spell them alike."

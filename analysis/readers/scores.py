@@ -1,6 +1,5 @@
 """Reads tables that hold scores and facts about people. A bad value is named and left out."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from trialrig.analysis.readers.codings import parse, unclear_thousands
+from trialrig.analysis.readers.codings import label_key, parse, unclear_thousands
 from trialrig.config.delimited import SUMMARY, Table, read_table
 from trialrig.config.errors import InputError
 
@@ -63,9 +62,7 @@ def typed(
     if kind == "text" or is_text:
         spellings: dict[str, str] = {}
         labels = {
-            text: spellings.setdefault(
-                " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip("."), text
-            )
+            text: spellings.setdefault(label_key(text), text)
             for text in values
             if text.casefold() not in _NO_LABEL
         }

@@ -154,6 +154,50 @@ def test_markers_of_sessions_whose_onsets_start_afresh_stay_apart(write):
     ]
 
 
+@pytest.mark.parametrize("layout", ["one clock", "a clock for each block", "sorted by marker"])
+def test_block_numbers_may_start_afresh_in_each_condition(write, layout):
+    blocks = [(1, "A L win R loss"), (2, "L win R loss"), (1, "B L win R loss"), (2, "L win R loss")]
+    rows = [
+        (block, onset + 10 * number * (layout != "a clock for each block"), marker)
+        for number, (block, markers) in enumerate(blocks)
+        for onset, marker in enumerate(markers.split())
+    ]
+    rows.sort(key=lambda row: row[2] if layout == "sorted by marker" else "")
+    log = write("t.csv", "block,onset,value\n" + "\n".join(",".join(map(str, row)) for row in rows))
+    codes = {"choice": {"L": "1", "R": "2"}, "outcome": {"win": "1", "loss": "0"}}
+    codes["condition"] = {"A": "safe", "B": "threat"}
+    keys = {"markers": "choice", "columns": dict.fromkeys(codes, "value"), "codes": codes}
+    trials = import_logs(log, family="reversal", **keys).trials
+    assert trials[["condition", "block", "choice", "outcome"]].to_numpy().tolist() == [
+        [condition, block, *trial]
+        for condition in ("safe", "threat")
+        for block in "12"
+        for trial in (("1", 1), ("2", 0))
+    ]
+
+
+def test_a_score_is_carried_as_it_was_written(write):
+    log = write("t.csv", 'participant,choice,outcome,points\na,1,1,"12,000"\nb,2,0,950')
+    trials = import_logs(log, family="reversal", columns={"score": "points"}).trials
+    assert trials["score"].tolist() == ["12,000", "950"]
+
+
+def test_three_decimals_beside_a_plain_thousand_are_decimals(write):
+    log = write("t.csv", HEADER + "a,1,1,512.345\na,2,0,1000")
+    assert import_logs(log, family="reversal").trials["rt"].tolist() == pytest.approx([0.512345, 1])
+
+
+def test_recoding_one_id_does_not_merge_other_logs_of_one_name(tmp_path):
+    for name in ("p1/log.csv", "p2/log.csv", "monday.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("choice,outcome\n1,1", encoding="utf-8")
+    with pytest.raises(InputError, match="one name and no id"):
+        import_logs(tmp_path, family="reversal", codes={"participant": {"monday": "P7"}})
+    (tmp_path / "p2/log.csv").unlink()
+    trials = import_logs(tmp_path, family="reversal", codes={"participant": {"monday": "P7"}}).trials
+    assert sorted(trials["participant"]) == ["P7", "log"]
+
+
 def test_a_file_of_the_user_s_is_not_replaced_by_the_record(write, tmp_path):
     log, raw = write("p1.csv", HEADER + "a,1,1,1"), write("p1.json", '[{"rt": 1}]')
     with pytest.raises(InputError, match=r"would replace .*p1\.json"):
