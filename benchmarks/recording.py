@@ -72,7 +72,7 @@ def make_study(folder, minutes):
         {name: f"{'AB'[i // 32]}{i % 32 + 1}" for i, name in enumerate(info["ch_names"][:64])}
     )
     save(
-        folder / "study" / "sourcedata" / f"sub-{who.participant}" / f"ses-{who.session}" / "long.bdf",
+        who.folder_in(folder / "study" / "sourcedata") / "long.bdf",
         made,
         data,
         info,

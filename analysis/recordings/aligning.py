@@ -159,7 +159,7 @@ class _Aligner:
                     "move its original out of the study."
                 )
         in_place = self._has_bids_name(original) and original.parent.name == kind
-        directory = self._root / f"sub-{who.participant}" / f"ses-{who.session}" / kind
+        directory = who.folder_in(self._root) / kind
         with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self._root / "sourcedata") as scratch:
             with reading.reading():
                 staged = filing.stage(original, Path(scratch), who, kind, **_entities(found, directory))

@@ -64,7 +64,7 @@ class Filed(BaseModel):
         return SessionId(self.participant, self.session)
 
     def file(self, root: Path) -> Path:
-        return root / f"sub-{self.participant}" / f"ses-{self.session}" / self.kind / self.name
+        return self.who.folder_in(root) / self.kind / self.name
 
     def recording(self, root: Path) -> AlignedRecording:
         file = self.file(root)
@@ -75,7 +75,7 @@ class Filed(BaseModel):
         )
 
     def save(self, root: Path) -> None:
-        folder = root / "sourcedata" / f"sub-{self.participant}" / f"ses-{self.session}"
+        folder = self.who.folder_in(root / "sourcedata")
         write_whole(folder / f"{Path(self.name).stem}_alignment.json", self.model_dump_json().encode())
 
 

@@ -1,7 +1,7 @@
 """Heart-rate variability in the report: by block against rest, and between groups."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from trialrig.experiments.runs import RecordedSession
 
 TITLE = "Heart-rate variability"
 _TRACES_PER_PLOT = 8
+_TRIAL = ["step", "run", "trial"]
 _COLUMNS = {
     "participant": "The participant.",
     "session": "The session.",
@@ -68,23 +69,19 @@ def sections(batch: Batch, recordings: Sequence[AlignedRecording]) -> list[Secti
     wishes = {who: heart for who, session in sessions.items() if (heart := _wishes(batch, session))}
     if not (recordings := [recording for recording in recordings if recording.who in wishes]):
         return []
-    # Where two recordings hold the same trials, an ECG's own file counts, and the other does not.
-    recordings = sorted(recordings, key=lambda each: each.of_the_brain)
-    covered: dict[SessionId, set[tuple[str, int, float]]] = defaultdict(set)
     jobs = [Job(each.who.participant, (each.files, wishes[each.who].channels)) for each in recordings]
     section, traces = Section(TITLE), []
     blocks: dict[SessionId, _Blocks] = defaultdict(lambda: defaultdict(list))
     failures: dict[str, list[SessionId]] = defaultdict(list)
-    for recording, beats in zip(recordings, batch.jobs.run("Heartbeats", beats_of, jobs, 0.5), strict=True):
+    found = list(batch.jobs.run("Heartbeats", beats_of, jobs, 0.5))
+    shares = shared_out(recordings, [isinstance(beats, InputError) for beats in found], sessions)
+    for recording, beats, events in zip(recordings, found, shares, strict=True):
         who = recording.who
-        events = without_discarded(read_events(recording.events_file), sessions[who]).dropna(subset="trial")
-        trials = pd.MultiIndex.from_frame(events[["step", "run", "trial"]])
-        if not (spans := list(block_spans(events[~trials.isin(covered[who])]))):
+        if not (spans := list(block_spans(events))):
             continue
         if isinstance(beats, InputError):
             failures[str(beats)].append(who)
             continue
-        covered[who].update(trials)
         series = intervals(beats["peaks_s"], beats["likeness"], wishes[who].ectopic_beats == "drop")
         traces.append(Trace(recording.file.stem, beats["shape"], bool(beats["inverted"]), series, []))
         for task, step, block, start_s, end_s in spans:
@@ -102,6 +99,29 @@ def sections(batch: Batch, recordings: Sequence[AlignedRecording]) -> list[Secti
         _present(section, table, traces)
         section.methods += [_ECTOPIC] * any(heart.ectopic_beats == "drop" for heart in wishes.values())
     return [section, *_group_tests(batch, table)]
+
+
+def shared_out(
+    recordings: Sequence[AlignedRecording],
+    failed: Sequence[bool],
+    sessions: Mapping[SessionId, RecordedSession],
+) -> list[pd.DataFrame]:
+    """Each recording's events. A trial counts in one only: a usable one, that holds most of it, an ECG's own."""
+    tables = [
+        without_discarded(read_events(each.events_file), sessions[each.who]).dropna(subset="trial")
+        for each in recordings
+    ]
+    owners: dict[tuple[SessionId, Any], tuple[int, float]] = {}
+    for at in sorted(range(len(tables)), key=lambda at: (failed[at], recordings[at].of_the_brain)):
+        for trial, held_s in tables[at].groupby(_TRIAL)["duration"].sum().items():
+            _, most_s = owners.setdefault(key := (recordings[at].who, trial), (at, held_s))
+            # Less than a second is the clocks' disagreement.
+            if not failed[at] and held_s > most_s + 1:
+                owners[key] = (at, held_s)
+    return [
+        table.loc[[owners[each.who, trial][0] == at for trial in pd.MultiIndex.from_frame(table[_TRIAL])]]
+        for at, (each, table) in enumerate(zip(recordings, tables, strict=True))
+    ]
 
 
 def _wishes(batch: Batch, session: RecordedSession) -> Heart | None:

@@ -13,6 +13,7 @@ from support.studies import read_tsv
 from trialrig.analysis.pipeline import analyse
 from trialrig.analysis.recordings.aligned import without_discarded
 from trialrig.analysis.recordings.heart.beats import find_beats
+from trialrig.analysis.recordings.heart.sections import shared_out
 from trialrig.analysis.recordings.heart.variability import block_spans, intervals, measure
 from trialrig.config.errors import InputError
 from trialrig.experiments.study.folder import Study
@@ -111,6 +112,18 @@ def test_a_discarded_attempt_is_no_part_of_its_block():
     runs = [SimpleNamespace(step="s", number=number, discarded=number == 1) for number in (1, 2)]
     kept = without_discarded(events, SimpleNamespace(runs=runs))
     assert [span[3:] for span in block_spans(kept)] == [(100, 160)]
+
+
+def test_a_trial_counts_in_the_recording_that_holds_most_of_it(tmp_path):
+    def recording(name, durations_s, of_the_brain):
+        events = pd.DataFrame({"step": "s", "run": 1, "trial": [1, 2], "duration": durations_s})
+        events.to_csv(tmp_path / name, sep="\t", index=False)
+        return SimpleNamespace(who="a", of_the_brain=of_the_brain, events_file=tmp_path / name)
+
+    both = [recording("eeg", [60.2, 300], True), recording("ecg, cut short", [60, 10], False)]
+    for failed, expected in (([False, False], [[2], [1]]), ([True, False], [[], [1, 2]])):
+        shares = shared_out(both, failed, {"a": SimpleNamespace(runs=[])})
+        assert [share["trial"].tolist() for share in shares] == expected
 
 
 PROTOCOL = """
