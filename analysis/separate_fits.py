@@ -24,8 +24,7 @@ _SERIES_FOR_RECOVERY = 60
 
 def model_digest(model: Model) -> str:
     """A lab's own code is no part of the software's digest, so it counts by what it computes."""
-    own = not type(model.learner).__module__.startswith("trialrig.")
-    return digest(model, own and kernel_for(model.learner).__name__)
+    return digest(model, model.learner.is_a_labs_own() and kernel_for(model.learner).__name__)
 
 
 def fit_everyone(models: Sequence[Model], dataset: Dataset, method: Method, jobs: Jobs) -> list[Fit]:

@@ -50,6 +50,9 @@ class Learner:
         """Trial-wise regressors beyond the state itself, from the state before the trial."""
         return {}
 
+    def is_a_labs_own(self) -> bool:
+        return not type(self).__module__.startswith("trialrig.")
+
     def for_kernel(self, model: Model, dataset: Dataset) -> tuple[Learner, Dataset]:
         """The same likelihood in a form that compiles better: one scored row for each scored trial.
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -73,9 +74,6 @@ def _check_nesting(model: Model, known: Mapping[str, Model], outer: Sequence[str
 
 def _check(model: Model) -> None:
     """Catch now what would otherwise fail deep inside a fit, or quietly give NaN."""
-    from trialrig.analysis.fitting.dataset import MASKS
-    from trialrig.analysis.fitting.tracing import trace
-
     if not re.fullmatch(r"[\w-]+\.[\w-]+", model.name, re.ASCII):
         raise InputError(
             f"a model's name should be family.variant in letters, digits and -, not '{model.name}'."
@@ -93,6 +91,15 @@ def _check(model: Model) -> None:
         fields = family.encode({role.name: np.ones(1) for role in family.roles})
     for name in {"response", "learned", *learner.Trial._fields} - fields.keys():
         raise InputError(f"the trials of {family.name} have no '{name}'. They have: {', '.join(fields)}.")
+    if learner.is_a_labs_own():
+        _check_equations(model, fields)
+
+
+def _check_equations(model: Model, fields: Mapping[str, Any]) -> None:
+    from trialrig.analysis.fitting.dataset import MASKS
+    from trialrig.analysis.fitting.tracing import trace
+
+    learner = model.learner
     advice = "Use where, exp and the other functions of trialrig.analysis.models.maths."
     try:
         traced = trace(learner)

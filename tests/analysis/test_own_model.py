@@ -5,6 +5,7 @@ import pytest
 
 from support.studies import read_tsv, trialrig
 from trialrig.analysis import pipeline
+from trialrig.analysis.importing.trials import import_logs
 from trialrig.analysis.models.catalogue import OWN_MODELS, families
 from trialrig.analysis.models.own import with_own_models
 from trialrig.config.errors import InputError
@@ -40,6 +41,19 @@ def test_an_own_model_plays_a_protocol_and_is_recovered(tmp_path):
     recover("reversal-operant", [EXAMPLE], tmp_path, participants=15)
     table = read_tsv(tmp_path / "recovery.tsv")
     assert table["parameter"].tolist() == ["alpha", "beta"] and (table["recovery_r"] > 0.5).all()
+
+
+def test_an_own_variant_of_a_shipped_diffusion_model_fits_as_the_shipped_one(write, shared_data, tmp_path):
+    source = """
+from dataclasses import replace
+from trialrig.analysis.models.catalogue import find_models
+MODELS = [replace(find_models(["words.ddm"])[0], name="words.mine")]
+"""
+    log = tmp_path / "trials.tsv"
+    import_logs(shared_data / "hbayesdm-examples" / "choiceRT_exampleData.txt", log, family="words")
+    pipeline.fit(log, [write("mine.py", source), "words.ddm"], tmp_path / "out", method="ml")
+    fits = read_tsv(tmp_path / "out" / "fits.tsv").groupby("model")["loglik"].agg(list)
+    assert fits["words.mine"] == pytest.approx(fits["words.ddm"], abs=0.01)
 
 
 def test_an_own_family_reads_its_own_columns(write, tmp_path):
