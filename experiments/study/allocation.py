@@ -62,7 +62,8 @@ class Allocation:
         if recorded and group not in (None, recorded):
             raise InputError(
                 f"Participant {participant} is in the group {recorded}, and a participant has one group. Check "
-                "the id. In a cross-over, tell the visits apart by their session labels."
+                "the id. In a cross-over, tell the visits apart by their session labels. If the earlier session "
+                "was a trial run, mark it as a pilot."
             )
         if known and is_placed:
             return known

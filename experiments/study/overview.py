@@ -66,8 +66,8 @@ def _standing(root: Path, who: SessionId, journal_sizes: tuple[int, ...]) -> Sta
     study = Study(root)
     try:
         header, ending = study.header(who), read_ending(max(study.journals(who).items())[1])
-        # A finished session counts its trials at its end, which spares reading gigabytes.
-        if header and ending and "trials" in ending:
+        # A finished session counts its trials at its end, and a checksum is far quicker than parsing.
+        if header and ending and "trials" in ending and not study.altered_journals(who):
             status, progress = "finished", f"{ending['trials']} trials"
         elif session := study.read(who):
             header, status, progress = session.header, session.status, _progress(session)

@@ -185,11 +185,11 @@ class ParticipantPage(QWidget):
         self.changed.emit()
 
     def _hold_group(self, earlier: list[Standing]) -> str:
-        """Show a returning participant's group, and allow no other. A real session's outranks a pilot's."""
+        """Show a returning participant's group, and allow no other. Pilots are placed apart."""
         if (protocol := self._desk.protocol) is None:
             return ""
-        placed = [one for one in earlier if one.way in ("live", "pilot") and one.group in protocol.groups]
-        placed.sort(key=lambda one: (one.way == "live", one.protocol == protocol.name))
+        placed = [one for one in earlier if one.way == "live" and one.group in protocol.groups]
+        placed.sort(key=lambda one: one.protocol == protocol.name)
         group = placed[-1].group if placed else ""
         if group:
             self.group.setCurrentText(group)

@@ -173,6 +173,9 @@ def test_the_status_counts_the_trials_of_all_parts_whether_or_not_the_journal_do
     for content in (counted, counted.replace(b'"trials":85,', b"")):
         booking.study_journal.write_bytes(content)
         assert overview(Study(tmp_path))[0].cells()[-2:] == ["finished", "85 trials"]
+    lines = counted.splitlines(keepends=True)
+    booking.study_journal.write_bytes(b"".join([*lines[:50], b"\0\0\n", *lines[51:]]))
+    assert overview(Study(tmp_path))[0].status == "unreadable"
 
 
 def test_a_running_session_is_refused_here_and_on_another_computer(tmp_path, monkeypatch):

@@ -61,7 +61,7 @@ def main() -> int:
     parser.add_argument(
         "--only", nargs="+", default=[], help="a protocol, live, virtual or memory, or one of each"
     )
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="sessions at a time")
+    parser.add_argument("--jobs", type=int, default=os.process_cpu_count(), help="sessions at a time")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the studies")
     options = parser.parse_args()
     if not (jobs := plan_jobs(options.size, options.only)):

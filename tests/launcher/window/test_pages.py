@@ -124,6 +124,7 @@ def test_a_returning_participant_is_shown_in_their_group_and_no_other_can_be_cho
             ("A", "2", "p", "pilot", "drug"),
             ("B", "1", "an earlier protocol", "live", "drug"),
             ("C", "1", "p", "rehearsal", "drug"),
+            ("D", "1", "p", "pilot", "drug"),
         )
     ]
     for participant, group in (("A", "placebo"), ("B", "drug"), ("C", None), ("D", None)):
