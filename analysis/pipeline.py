@@ -214,7 +214,10 @@ def read_trials(
     study = read_study(Study(path))
     for name in set(names) - set(study.tasks()):
         tasks = ", ".join(study.tasks()) or "none"
-        raise InputError(f"{path} has no trials for the {name} models. Its tasks: {tasks}.")
+        passed_over = [warning for warning in study.warnings if warning.startswith("Sessions left out")]
+        raise InputError(
+            " ".join([f"{path} has no trials for the {name} models. Its tasks: {tasks}.", *passed_over])
+        )
     for role in columns.keys() - {"condition", *TRAITS}:
         raise InputError(f"A study's own columns need no naming, so --column {role} cannot be used with one.")
     return study, {name: _study_trials(study, name, columns.get("condition")) for name in names}

@@ -83,10 +83,14 @@ def read_study(study: Study) -> StudyData:
     if not sessions:
         raise InputError(" ".join([f"{study.root} holds no Trialrig session that can be read.", *warnings]))
     kinds = [(session.header["way"], study.is_pilot(session.who)) for session in sessions]
-    way, pilot = min(kinds, key=lambda kind: (WAYS.index(kind[0]), kind[1]))
+    # A session that ended before its first trial must not hide those of another kind.
+    with_trials = [
+        kind for session, kind in zip(sessions, kinds, strict=True) if any(run.trials for run in session.runs)
+    ]
+    way, pilot = min(with_trials or kinds, key=lambda kind: (WAYS.index(kind[0]), kind[1]))
     kept = [session for session, kind in zip(sessions, kinds, strict=True) if kind == (way, pilot)]
     if other_ways := sum(kind[0] != way for kind in kinds):
-        warnings.append(f"Sessions left out because they are not of the way '{way}': {other_ways}.")
+        warnings.append(f"Sessions left out because they are not {way} sessions: {other_ways}.")
     if pilots := len(sessions) - len(kept) - other_ways:
         warnings.append(f"Sessions left out because they are pilots: {pilots}.")
     changes = protocol_changes(kept)

@@ -132,6 +132,15 @@ def test_blocks_that_restart_their_trial_numbers_stay_in_order(shared_data):
     assert trials.iloc[:2].to_numpy().tolist() == [["5038", 1, 1]] * 2
 
 
+def test_a_rehearsal_without_a_trial_hides_no_simulation(tmp_path):
+    simulate("reversal", tmp_path, 3, seed=1)
+    first = min(tmp_path.glob("sourcedata/*/*/*.jsonl"))
+    header = first.read_bytes().splitlines(keepends=True)[0]
+    first.write_bytes(header.replace(b'"way":"simulation"', b'"way":"rehearsal"'))
+    data = read_study(Study(tmp_path))
+    assert (data.way, len(data.trials("reversal"))) == ("simulation", 2 * 80)
+
+
 def test_a_study_is_read_in_one_way_only_and_damage_is_reported(tmp_path):
     simulate("reversal", tmp_path, 4, seed=1)
     first, second, third, _ = sorted(tmp_path.glob("sourcedata/*/*/*.jsonl"))
@@ -142,7 +151,7 @@ def test_a_study_is_read_in_one_way_only_and_damage_is_reported(tmp_path):
     assert data.way == "live"
     assert data.trials("reversal").groupby("participant").size().to_dict() == {"sim001": 80, "sim002": 80}
     said = " ".join(data.warnings)
-    for phrase in (f"{first.name} has changed", "sub-sim003_ses-1 is left out", "not of the way 'live': 1"):
+    for phrase in (f"{first.name} has changed", "sub-sim003_ses-1 is left out", "not live sessions: 1"):
         assert phrase in said
 
 
