@@ -28,7 +28,7 @@ class Terminal:
         self._questions: dict[int, Record] = {}
         self._answered_ns: int | None = None
         self._flags: list[Record] = []
-        self._over = self._in_trial = False
+        self._over = self._in_trial = self._input_ended = False
         plan = running.plan
         # Of what can be typed here, the task hears these as presses or pulses.
         heard = plan.rig.keys_open_to_typing(plan.way == "rehearsal")
@@ -75,8 +75,8 @@ class Terminal:
                 f"{', '.join(self._heard_keys)}. Type only to answer a question, or in a pause."
             )
         say(
-            f"{'In a pause' if self._heard_keys else 'Or'} type, then Enter: p (pause), c (continue), "
-            "redo (this block), skip (this step), note TEXT, abort."
+            f"{'In a pause type, then Enter:' if self._heard_keys else 'Or type, then Enter: p (pause),'} "
+            "c (continue), redo (this block), skip (this step), note TEXT, abort."
         )
         if shocking_steps(plan.protocol):
             say(f"Shocks: {rig.stop_key} or s stops them. Also: adverse TEXT, reattached (the electrode).")
@@ -91,7 +91,17 @@ class Terminal:
                     break
                 self._own_up(text := line.decode(errors="replace"))
                 self._obey(text.strip())
+        self._input_ended = True
+        self._say_if_unanswerable()
         self._typed_afterwards.put(None)
+
+    def _say_if_unanswerable(self) -> None:
+        """It goes on waiting, since no answer about a stimulator may be assumed."""
+        if self._input_ended and self._question and not self._over and not self._running.has_autopilot:
+            say(
+                "Nobody can answer, as the input has ended. Start the session from a terminal, or rehearse it "
+                "with --autopilot."
+            )
 
     def _own_up(self, typed: str) -> None:
         heard = [key for key, character in self._heard_keys.items() if character in typed.lower()]
@@ -163,5 +173,6 @@ class Terminal:
             case "question":
                 answers, also = " / ".join(record["answers"]), " / ".join(record["details"].get("also", ()))
                 say(record["text"] + (f" [{answers}]" if answers else f" (or type: {also})" if also else ""))
+                self._say_if_unanswerable()
             case _ if line := log_line(record, self._running.plan.rig):
                 say(line)

@@ -56,6 +56,7 @@ class RunningSession:
 
     def __init__(self, booking: Booking, make_players: MakePlayers | None = None) -> None:
         self.plan = booking.plan
+        self.has_autopilot = make_players is not None
         self._booking = booking
         earlier = booking.study.read(booking.who) if booking.part > 1 else None
         before = [record for part in earlier.parts for record in part] if earlier else []

@@ -1,7 +1,9 @@
 """What can be known beforehand is refused in one line, with no display anywhere near."""
 
 import os
+import signal
 import subprocess
+import threading
 
 import pytest
 
@@ -34,6 +36,19 @@ def test_bad_input_exits_with_2_and_one_line(tmp_path, write, arguments, message
     (line,) = done.stderr.splitlines()
     assert message in line
     assert not list(tmp_path.glob("s/**/sub-*"))
+
+
+def test_a_question_that_nobody_can_answer_says_so(display, tmp_path, write):
+    protocol = write("p.yaml", "steps: {briefing: {task: script, say: Lie still.}}")
+    command = [*TRIALRIG, "run", protocol, "--study", tmp_path / "s", "--participant", "01", "--rehearse"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        is_said = any("Nobody can answer" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+        watchdog.cancel()
+    assert is_said
 
 
 def test_a_terminal_that_the_task_would_cover_is_refused_as_the_window_is(
