@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QGuiApplication
 from PyQt6.QtWidgets import QApplication, QStackedWidget, QWidget
 
@@ -59,7 +59,8 @@ class MainWindow(QWidget):
         )
         self._body = panel(column(self.flag, self.notice, (self.pages, 1), gap_px=8), "page", (10, 8))
         self.setLayout(column(self.banner, (row(self.side, (self._body, 1), gap_px=0), 1), gap_px=0))
-        self.resize(1300, 690)
+        size, screen = QSize(1300, 690), self.screen()
+        self.resize(size.boundedTo(screen.availableSize()) if screen else size)
         self._connect()
         hints = QGuiApplication.styleHints()
         system_dark = hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark

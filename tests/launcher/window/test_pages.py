@@ -162,7 +162,7 @@ def test_every_page_fits_and_is_reached_and_worked_by_keyboard(operator, write):
             one for kind in (QAbstractButton, QComboBox, QLineEdit) for one in page.findChildren(kind)
         ]
         assert {one for one in controls if one.isVisible() and one.isEnabled()} <= reached
-        assert window.minimumSizeHint().width() <= 1300 and window.minimumSizeHint().height() <= 690
+        assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 690
 
     # A box that is pressed between sessions must not pick the rig `fmri` with an f.
     window.study.rigs.setFocus()
