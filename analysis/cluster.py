@@ -84,7 +84,7 @@ def _slurm(jobs: int, results: Path) -> Iterator[Any]:
         from dask_jobqueue import SLURMCluster
     except ImportError:
         raise InputError(
-            "--slurm needs an extra. In the Trialrig folder, run: uv sync --inexact --no-dev --extra cluster"
+            "--slurm needs the extra `cluster`. In the Trialrig folder, run: python3 bootstrap.py install"
         ) from None
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs SLURM's `sbatch`, which is not on this computer's PATH.")

@@ -66,7 +66,8 @@ def shock_record(
     way: Way = "rehearsal" if rehearse else "live"
     page = write_record(root, who, way)
     if page is None:
-        raise InputError(f"There are no {way} shocks on record for {who} in {root}.")
+        hint = "" if rehearse else " For a rehearsal's, add --rehearse."
+        raise InputError(f"There are no {way} shocks on record for {who} in {root}.{hint}")
     if adverse_event.strip():
         binding = Binding(study_key(root, way), who.session, "")
         with contextlib.closing(DiskLedger(ledger_path(root, who.participant, way), binding)) as ledger:

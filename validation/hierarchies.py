@@ -3,7 +3,7 @@
     python validation/hierarchies.py [MODEL ...]
 
 The exit status is 1 if a fit has not converged, or if its 95 % intervals hold under 85 % of people's true values.
-It takes twenty CPU minutes. `words.ddm` takes longer than all the others together, and runs only if named.
+It takes ten CPU minutes. `words.ddm` takes longer than all the others together, and runs only if named.
 """
 
 import sys

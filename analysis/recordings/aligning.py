@@ -35,7 +35,7 @@ from trialrig.experiments.study.folder import Study
 _SCRATCH = ".aligning-"
 _INSTALL = (
     "EEG, MEG and ECG recordings need MNE-Python, MNE-BIDS and NeuroKit2. Install Trialrig with its extra "
-    "`recordings`: in its folder, run `uv sync --inexact --no-dev --extra recordings`."
+    "`recordings`: in its folder, run `python3 bootstrap.py install`."
 )
 
 

@@ -87,7 +87,7 @@ class Sample:
         except InputError as failure:
             named = self.wishes.groups
             name = named.score if isinstance(named, Split) else named
-            self.warnings.append(f"Groups by {name} are not compared, as {failure}")
+            self.warnings.append(f"The groups in '{name}' are not compared, as {failure}")
 
     def _large_groups(self) -> pd.Series | None:
         groups = groups_of(self.people, self.wishes.groups)

@@ -85,7 +85,7 @@ class _Export:
         chosen, out = self._choose(), self._out
         (out / "sourcedata").mkdir(parents=True)
         entries, occasions = [], []
-        for number, (who, shared) in enumerate(chosen.items()):
+        for number, (who, shared) in enumerate(chosen.items(), 1):
             progress(f"Exporting sessions: {number} of {len(chosen)}")
             if session := self._read(who, shared):
                 write_runs(out, session)

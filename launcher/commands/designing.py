@@ -27,9 +27,11 @@ def design(
     ] = None,
     participants: Annotated[
         int,
-        Option(metavar="N", help="People simulated for power. More narrow its interval; 0 leaves it out."),
+        Option(metavar="N", help="People simulated for power, 50 or more. 0 leaves power out."),
     ] = 200,
-    candidates: Annotated[int, Option(metavar="N", help="Seeds to try. 0 leaves the search out.")] = 40,
+    candidates: Annotated[
+        int, Option(metavar="N", help="Seeds to try, 14 or more. 0 leaves the search out.")
+    ] = 40,
     keep_jitter: Annotated[bool, Option("--keep-jitter", help="Search for seeds only.")] = False,
     seed: Seed = 0,
 ) -> None:
