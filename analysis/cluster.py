@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import shlex
 import shutil
 import subprocess
 import sys
@@ -81,17 +82,28 @@ def _slurm(jobs: int, results: Path) -> Iterator[Any]:
     import dask
 
     try:
-        from dask_jobqueue import SLURMCluster
+        from dask_jobqueue.slurm import SLURMCluster, SLURMJob
     except ImportError:
         raise InputError(
             "--slurm needs the extra `cluster`. In the Trialrig folder, run: python3 bootstrap.py install"
         ) from None
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs SLURM's `sbatch`, which is not on this computer's PATH.")
+
+    class QuotingJob(SLURMJob):  # type: ignore[misc]
+        """dask-jobqueue puts paths into its script unquoted, where a space would stop every worker."""
+
+        def __init__(self, *given: Any, security: Any, worker_extra_args: list[str], **named: Any) -> None:
+            files = security.get_tls_config_for_role("worker")
+            keys = [f"--tls-{key.replace('_', '-')}={files[key]}" for key in ("ca_file", "cert", "key")]
+            super().__init__(*given, worker_extra_args=[*worker_extra_args, shlex.join(keys)], **named)
+
     lab = dask.config.get("jobqueue.slurm")
     preloads = ["--preload", tls.__name__, "--preload-nanny", tls.__name__]
     # Others on the cluster's network must not reach the data, so the workers share keys through the study.
     with SLURMCluster(
+        job_cls=QuotingJob,
+        python=lab["python"] or shlex.quote(sys.executable),
         n_workers=0,
         cores=lab["cores"] or 4,
         memory=lab["memory"] or "16GB",

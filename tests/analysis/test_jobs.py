@@ -167,7 +167,8 @@ def slurm(tmp_path, monkeypatch):
 
 def test_slurm_jobs_become_workers_and_one_that_ends_is_replaced(slurm, tmp_path):
     soon = {"distributed.deploy.lost-worker-timeout": "10ms", "distributed.adaptive.interval": "50ms"}
-    with slurm(soon), workers_for(None, 1, tmp_path) as workers:
+    (results := tmp_path / "l'étude $1").mkdir()
+    with slurm(soon), workers_for(None, 1, results) as workers:
         ((_, first),) = workers.results([(os.getpid, ())], 1)
         assert first != os.getpid()
         psutil.Process(first).kill()

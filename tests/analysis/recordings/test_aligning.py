@@ -232,7 +232,7 @@ sys.modules["mne"] = None
 print(sections(batch)[0].warnings)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
-    assert "--extra recordings" in done.stdout, done.stderr
+    assert "bootstrap.py install" in done.stdout, done.stderr
 
 
 def test_a_rehearsal_s_marker_bytes_become_a_recording_that_aligns(display, tmp_path, write):
