@@ -149,12 +149,13 @@ def _is_another_coding(logs: Sequence[Log], role: Role, parsed: pd.Series, stray
 def unclear_thousands(values: Mapping[str, Value]) -> list[str]:
     """Such as 1,430 in a column whose other numbers are whole and in the hundreds, or have decimal points."""
     numbers = {text: value for text, value in values.items() if isinstance(value, float)}
-    # A program that wrote 1000 does not separate thousands.
-    if any(re.match(r"-?[1-9]\d{3}", text) for text in numbers):
-        return []
+    has_plain_thousand = any(re.match(r"-?[1-9]\d{3}", text) for text in numbers)
     for mark, other in (",.", ".,"):
         pattern = re.compile(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
         grouped = list(filter(pattern.fullmatch, numbers))
+        # 512.345 beside 1000 is a decimal, but 1,430 beside 1200 may have been typed in.
+        if has_plain_thousand and all(abs(numbers[text]) >= 100 for text in grouped):
+            continue
         rest = numbers.keys() - set(grouped)
         is_large = any(other in text or abs(numbers[text]) >= 100 for text in rest)
         if grouped and is_large and not any(mark in text and other not in text for text in rest):

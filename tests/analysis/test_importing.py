@@ -242,6 +242,7 @@ def test_excel(tmp_path):
         ("a,1,1,500\na,2,0,600", {"unit": "s"}, "cannot be in the unit 's'"),
         ("a,1,1,500\nb,2,0,0.6", {}, "0.6 for participant b and 500 for participant a"),
         ('a,1,1,"1,430"\na,2,0,"1,200"\na,2,0,439', {}, "line 2.*thousands separator"),
+        ('a,1,1,"1,430"\na,2,0,1200\na,2,0,439', {}, "line 2.*thousands separator"),
         ('a,1,1,439.5\na,2,0,"1,200"\na,2,0,"1,008.4"', {}, "line 3.*thousands separator"),
         ('a,"[1, 2]",1,1', {}, "line 2.*--lists first"),
         ("a,1,1,1", {"where": {"outcome": "5"}}, "no row where outcome is 5. It holds: 1"),
